@@ -1,0 +1,140 @@
+// Package registry keeps a payload image in its repository.
+package registry
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/laminate-operator/laminate/internal/diag"
+	"github.com/laminate-operator/laminate/internal/payload"
+)
+
+const defaultTimeout = 30 * time.Second
+
+// Client reaches registries through the proxy that the environment names. The
+// zero value is ready, and safe for concurrent use.
+type Client struct {
+	// CAFiles hold PEM certificates to trust beside the system's. They are read
+	// on every call, and may be missing, as an optional volume's files are.
+	CAFiles []string
+	// PlainHTTP lists each host or host:port that may be used without TLS.
+	// Loopback addresses always may.
+	PlainHTTP []string
+	// Timeout bounds one call of Ensure. Zero means 30 seconds.
+	Timeout time.Duration
+}
+
+// AddFlags binds the client's fields to flags.
+func (c *Client) AddFlags(flags *flag.FlagSet) {
+	flags.Func("registry-ca-file", "PEM `file` of more authorities to trust when pushing a payload; may be repeated", func(path string) error {
+		c.CAFiles = append(c.CAFiles, path)
+		return nil
+	})
+	flags.Func("registry-plain-http", "registry `host[:port]` that may be used without TLS; may be repeated", func(host string) error {
+		if _, err := name.NewRegistry(host, name.StrictValidation); err != nil {
+			return errors.New("give a host or host:port, with no scheme or path")
+		}
+		c.PlainHTTP = append(c.PlainHTTP, host)
+		return nil
+	})
+	flags.DurationVar(&c.Timeout, "registry-timeout", defaultTimeout, "time limit for pushing a payload")
+}
+
+// Ensure pushes the payload unless its tag already names it, and says whether
+// it pushed. The error is an *Error, unless ctx was cancelled.
+func (c *Client) Ensure(ctx context.Context, p *payload.Payload, credentials Credentials) (pushed bool, err error) {
+	tag, err := c.tag(p)
+	if err != nil {
+		return false, err
+	}
+	login, err := credentials.find(ctx, tag.Repository)
+	if err != nil {
+		return false, err
+	}
+	wire, err := c.connect()
+	if err != nil {
+		return false, err
+	}
+	defer wire.base.CloseIdleConnections()
+
+	limit := c.Timeout
+	if limit <= 0 {
+		limit = defaultTimeout
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	pushed, err = push(limited, p, tag, login, wire)
+	switch {
+	case err == nil:
+		return pushed, nil
+	case errors.Is(ctx.Err(), context.Canceled):
+		return false, ctx.Err()
+	default:
+		return false, explain(err, attempt{repository: tag.Repository, anonymous: login == authn.Anonymous, limit: limit})
+	}
+}
+
+func (c *Client) tag(p *payload.Payload) (name.Tag, error) {
+	options := []name.Option{name.StrictValidation}
+	if host, _, _ := strings.Cut(p.Repository, "/"); allowsPlain(c.PlainHTTP, host) {
+		options = append(options, name.Insecure)
+	}
+	repository, err := name.NewRepository(p.Repository, options...)
+	if err != nil || strings.Contains(p.Repository, "//") {
+		shown := p.Repository
+		if at := strings.LastIndex(shown, "@"); at >= 0 {
+			shown = "..." + shown[at:] // what comes before may be a password
+		}
+		return name.Tag{}, &Error{BadRepository, fmt.Sprintf(
+			"%s is not a repository; write it as registry.example.com/os/payload, with no scheme, user, tag or digest", diag.Quote(shown))}
+	}
+	return repository.Tag(p.Tag()), nil
+}
+
+func push(ctx context.Context, p *payload.Payload, tag name.Tag, login authn.Authenticator, wire http.RoundTripper) (bool, error) {
+	options := []remote.Option{
+		remote.WithContext(ctx), remote.WithAuth(login), remote.WithTransport(wire), remote.WithUserAgent("laminate"),
+		// One quick second try. Longer waits are the caller's, who can show the cause meanwhile.
+		remote.WithRetryBackoff(remote.Backoff{Duration: 200 * time.Millisecond, Steps: 2}),
+	}
+	err := check(p, tag, options)
+	if err == nil {
+		return false, nil
+	}
+	// Some registries answer 401 or 403 for a repository that a push would
+	// create, and the answer to a HEAD has no body to say more.
+	if answer := (*transport.Error)(nil); !errors.As(err, &answer) && !errors.Is(err, errAltered) {
+		return false, err
+	}
+	// The tag goes last, so that it never names an image that builds cannot pull.
+	for _, reference := range []name.Reference{tag.Digest(p.Digest.String()), tag} {
+		if err := remote.Write(reference, p.Image, options...); err != nil {
+			return false, err
+		}
+	}
+	err = check(p, tag, options)
+	return err == nil, err
+}
+
+// check looks for the tag, which keeps the image, and the digest, which builds pull.
+func check(p *payload.Payload, tag name.Tag, options []remote.Option) error {
+	found, err := remote.Head(tag, options...)
+	if err != nil {
+		return err
+	}
+	if found.Digest != p.Digest {
+		return errAltered
+	}
+	_, err = remote.Head(tag.Digest(p.Digest.String()), options...)
+	return err
+}
