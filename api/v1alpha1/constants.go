@@ -1,0 +1,86 @@
+package v1alpha1
+
+// Annotations and labels.
+const (
+	// InlineAnnotation on a MachineOSConfig holds the admin's own Containerfile
+	// while generated content takes its place. Edit it to edit that text, and
+	// empty it to clear that text.
+	InlineAnnotation = "laminate.dev/inline-containerfile"
+	// InlineEmptyAnnotation on a MachineOSConfig records that the admin's entry
+	// was empty and not absent, since the MCO builds the two under different names.
+	InlineEmptyAnnotation = "laminate.dev/inline-empty"
+	// RevisionAnnotation on a MachineOSConfig names the revision that wrote its content.
+	RevisionAnnotation = "laminate.dev/revision"
+	// RetryAnnotation on a snippet or a stack asks for another try each time
+	// that its value changes.
+	RetryAnnotation = "laminate.dev/retry"
+	// StackLabel marks the ControllerRevisions that hold a stack's history.
+	StackLabel = "laminate.dev/stack"
+	// RoleLabel on a snippet picks pools, as it does on a MachineConfig.
+	RoleLabel = "machineconfiguration.openshift.io/role"
+)
+
+// Condition types.
+const (
+	// ConditionValid is true on a snippet that can be merged, taken by itself.
+	ConditionValid = "Valid"
+	// ConditionReady is true when this generation is on the nodes.
+	ConditionReady = "Ready"
+	// ConditionProgressing is true on a stack while a change is on its way.
+	ConditionProgressing = "Progressing"
+	// ConditionDegraded is true on a stack that needs someone's attention.
+	ConditionDegraded = "Degraded"
+)
+
+// Reasons for which a snippet is held.
+const (
+	ReasonInvalid            = "Invalid"
+	ReasonMissingRequirement = "MissingRequirement"
+	ReasonConflict           = "Conflict"
+	ReasonCycle              = "Cycle"
+	ReasonListOrder          = "ListOrder"
+	ReasonTooLarge           = "TooLarge"
+	ReasonBuildFailed        = "BuildFailed"
+)
+
+// Reasons that mark a change's way to the nodes.
+const (
+	ReasonPending           = "Pending"
+	ReasonSettling          = "Settling"
+	ReasonAwaitingApproval  = "AwaitingApproval"
+	ReasonWaitingForBuild   = "WaitingForBuild"
+	ReasonWaitingForPool    = "WaitingForPool"
+	ReasonWaitingForSeeding = "WaitingForSeeding"
+	ReasonPushingPayload    = "PushingPayload"
+	ReasonMerged            = "Merged"
+	ReasonBuilding          = "Building"
+	ReasonRebuilding        = "Rebuilding"
+	ReasonRollingOut        = "RollingOut"
+	ReasonPoolPaused        = "PoolPaused"
+	ReasonRolledOut         = "RolledOut"
+	ReasonRemoving          = "Removing"
+	ReasonRequiredByAnother = "RequiredByAnother"
+	ReasonAsExpected        = "AsExpected"
+	ReasonValid             = "Valid"
+	ReasonValidWithWarnings = "ValidWithWarnings"
+)
+
+// Reasons for which a stack is degraded, or a snippet reaches none.
+const (
+	ReasonSnippetsHeld      = "SnippetsHeld"
+	ReasonSnippetsMissing   = "SnippetsMissing"
+	ReasonInlineInvalid     = "InlineInvalid"
+	ReasonInlineMissing     = "InlineMissing"
+	ReasonInvalidSelector   = "InvalidSelector"
+	ReasonContentEdited     = "ContentEdited"
+	ReasonContentReverted   = "ContentReverted"
+	ReasonUnknownFormat     = "UnknownFormat"
+	ReasonNotBuilt          = "NotBuilt"
+	ReasonPoolDegraded      = "PoolDegraded"
+	ReasonPayloadPushFailed = "PayloadPushFailed"
+	ReasonWriteFailed       = "WriteFailed"
+	ReasonNoMachineOSConfig = "NoMachineOSConfig"
+	ReasonNoPool            = "NoPool"
+	ReasonNoMCO             = "NoMachineConfigOperator"
+	ReasonNoStack           = "NoStack"
+)
