@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
 - bases/laminate.dev_containerfilesnippets.yaml
 - bases/laminate.dev_containerfilestacks.yaml
+- bases/laminate.dev_laminates.yaml

@@ -1,0 +1,6 @@
+apiVersion: laminate.dev/v1alpha1
+kind: ContainerfileStack
+metadata:
+  name: worker
+spec:
+  approval: Manual

@@ -1,0 +1,9 @@
+apiVersion: laminate.dev/v1alpha1
+kind: Laminate
+metadata:
+  name: cluster
+spec:
+  channel: stable
+  defaultStack:
+    creation: Automatic
+    approval: Automatic

@@ -1,0 +1,131 @@
+package addon
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/kubebuilder-declarative-pattern/pkg/patterns/declarative"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+const maxProblems, maxProblemLength = 8, 1024
+
+// BuildStatus reports on a pass that got past Preflight. The pattern retries one that failed.
+func (r *reconciler) BuildStatus(ctx context.Context, pass *declarative.StatusInfo) error {
+	laminate := pass.Subject.(*subject)
+	if pass.Err != nil {
+		return r.report(ctx, laminate, laminate.Status.Version, v1alpha1.ReasonApplyFailed, pass.Err.Error())
+	}
+	pkg, err := r.resolve(laminate)
+	if err != nil {
+		return err
+	}
+	if err := r.watches.add(ctx, r.watches.installed[r.Namespace], corev1.SchemeGroupVersion.WithKind("Pod")); err != nil {
+		return err
+	}
+	var deployment appsv1.Deployment
+	if err := r.client.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: controllerName}, &deployment); err != nil {
+		return fmt.Errorf("reading the merge controller's Deployment: %w", err)
+	}
+	if metav1.HasAnnotation(deployment.ObjectMeta, ignoreAnnotation) {
+		return r.report(ctx, laminate, laminate.Status.Version, v1alpha1.ReasonUnmanaged,
+			fmt.Sprintf("Deployment/%s is not updated or repaired; remove its annotation %s", controllerName, ignoreAnnotation))
+	}
+	var pods corev1.PodList
+	if err := r.client.List(ctx, &pods, client.InNamespace(r.Namespace), client.MatchingLabels(deployment.Spec.Selector.MatchLabels)); err != nil {
+		return fmt.Errorf("listing the merge controller's pods: %w", err)
+	}
+	reason, problems := health(&deployment, pods.Items)
+	return r.report(ctx, laminate, pkg.Version, reason, problems...)
+}
+
+// report is the one writer of status. It works on a copy, or the pattern would write a second time.
+func (r *reconciler) report(ctx context.Context, laminate *subject, version, reason string, problems ...string) error {
+	updated := &subject{*laminate.DeepCopy()}
+	status := &updated.Status
+	status.Version, status.ObservedGeneration, status.Healthy, status.Errors = version, laminate.Generation, len(problems) == 0, nil
+	for _, problem := range problems[:min(len(problems), maxProblems)] {
+		status.Errors = append(status.Errors, fmt.Sprintf("%.*s", maxProblemLength, problem))
+	}
+	ready := metav1.Condition{
+		Type:               v1alpha1.ConditionReady,
+		Status:             metav1.ConditionFalse,
+		ObservedGeneration: laminate.Generation,
+		Reason:             reason,
+		Message:            strings.Join(status.Errors, "; "),
+	}
+	if status.Healthy {
+		ready.Status, ready.Message = metav1.ConditionTrue, fmt.Sprintf("version %s runs in the namespace %s", version, r.Namespace)
+	}
+	meta.SetStatusCondition(&status.Conditions, ready)
+	if equality.Semantic.DeepEqual(laminate.Status, updated.Status) {
+		return nil
+	}
+	// A conflict means a newer Laminate, which starts another pass.
+	if err := r.client.Status().Update(ctx, updated); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		return fmt.Errorf("writing status: %w", err)
+	}
+	return nil
+}
+
+func health(deployment *appsv1.Deployment, pods []corev1.Pod) (reason string, problems []string) {
+	name, wanted, status := "Deployment/"+deployment.Name, *deployment.Spec.Replicas, deployment.Status
+	observed := status.ObservedGeneration >= deployment.Generation
+	if wanted == 0 {
+		return v1alpha1.ReasonUnhealthy, []string{name + " is patched to 0 replicas, so no snippet is merged"}
+	}
+	if observed && status.Replicas == wanted && status.UpdatedReplicas == wanted && status.AvailableReplicas == wanted {
+		return v1alpha1.ReasonInstalled, nil
+	}
+	for _, c := range status.Conditions {
+		stuck := c.Type == appsv1.DeploymentProgressing && c.Status == corev1.ConditionFalse
+		refused := c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue
+		if observed && (stuck || refused) {
+			problems = append(problems, fmt.Sprintf("%s: %s: %s", name, c.Reason, c.Message))
+		}
+	}
+	for _, pod := range pods {
+		if problem := podProblem(&pod); problem != "" && pod.DeletionTimestamp == nil {
+			problems = append(problems, fmt.Sprintf("Pod/%s: %s", pod.Name, problem))
+		}
+	}
+	if len(problems) > 0 {
+		slices.Sort(problems)
+		return v1alpha1.ReasonUnhealthy, problems
+	}
+	if !observed {
+		return v1alpha1.ReasonRollingOut, []string{name + " has not started its rollout"}
+	}
+	return v1alpha1.ReasonRollingOut, []string{fmt.Sprintf("%s wants %d replicas and has %d, of which %d are updated and %d available",
+		name, wanted, status.Replicas, status.UpdatedReplicas, status.AvailableReplicas)}
+}
+
+func podProblem(pod *corev1.Pod) string {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return c.Reason + ": " + c.Message
+		}
+	}
+	for _, container := range pod.Status.ContainerStatuses {
+		waiting, last := container.State.Waiting, container.LastTerminationState.Terminated
+		switch {
+		case waiting == nil || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing":
+		case waiting.Reason == "CrashLoopBackOff" && last != nil:
+			output := strings.TrimSpace(last.Message)
+			return fmt.Sprintf("%s: %s, exit code %d: %s", waiting.Reason, last.Reason, last.ExitCode, output[strings.LastIndex(output, "\n")+1:])
+		default:
+			return waiting.Reason + ": " + waiting.Message
+		}
+	}
+	return ""
+}
