@@ -12,6 +12,11 @@ const (
 	MaxFiles     = 100       // entries in files
 	MaxFileBytes = 512 << 10 // bytes in all files together
 	MaxPath      = 255       // bytes in a file's path
+
+	MaxStages      = 100      // FROM instructions
+	MaxVariables   = 500      // ARG and ENV names in one stage
+	MaxEnvironment = 32 << 10 // bytes in those, at one RUN
+	MaxExpanded    = 2 << 20  // bytes in all steps, with their variables
 )
 
 // InlineName names the admin's inline Containerfile. No object can have it.
