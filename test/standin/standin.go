@@ -1,0 +1,218 @@
+// Package standin plays the Machine Config Operator's build controller and
+// pool rollout against a real API server. It writes the objects that the MCO
+// writes, in the MCO's order, and has its traps. Its Nodes have no kubelet.
+//
+// Nothing happens between calls, so a test can stop at any point:
+//
+//	a reused image in mid-rollout   ChangeFiles, then a spec write before the nodes roll
+//	an old build that ends late     Finish after a spec write, before Sync
+//	a parser rejection              Reject
+//	a cluster upgrade               Upgrade
+//	a spec that is never built      a spec write, then Restart
+//	pre-built seeding               PreBuiltImage on a new MachineOSConfig
+package standin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// The MCO's names. They are spelt out here, and not shared with the controller,
+// so that a misspelling there fails a test.
+const (
+	Namespace     = "openshift-machine-config-operator"
+	CurrentBuild  = prefix + "current-machine-os-build"
+	Rebuild       = prefix + "rebuild"
+	PreBuiltImage = prefix + "pre-built-image"
+
+	prefix      = "machineconfiguration.openshift.io/"
+	poolLabel   = prefix + "target-machine-config-pool"
+	configLabel = prefix + "machine-os-config"
+	buildLabel  = prefix + "machine-os-build"
+)
+
+// MCO looks after the pools given to AddPool. It is safe for concurrent use.
+type MCO struct {
+	// Base is the OS image of the pools that are added next.
+	Base string
+	// Reject, if set, says whether the MCO's parser turns this content down.
+	Reject func(content string) bool
+
+	client  client.Client
+	builder Builder
+
+	mu       sync.Mutex
+	pools    map[string]*memory
+	contents map[string]string // by image: what was really built into it
+	builds   int
+	progress int // grows whenever a build or a node changes
+}
+
+// memory is what the API server does not hold about a pool.
+type memory struct {
+	nodes   []node
+	running map[string]Request      // by build
+	seen    *mcfgv1.MachineOSConfig // as at the last Sync, since the MCO acts on changes
+}
+
+type node struct{ config, image string }
+
+// New returns a stand-in. The client must not cache. With no builder, every
+// build succeeds.
+func New(c client.Client, builder Builder) *MCO {
+	if builder == nil {
+		builder = BuildFunc(nil)
+	}
+	return &MCO{
+		Base:   "registry.example.com/os/base:1",
+		client: client.WithFieldOwner(c, "machine-os-builder"), builder: builder,
+		pools: map[string]*memory{}, contents: map[string]string{},
+	}
+}
+
+// Sync reacts to what has changed in every MachineOSConfig and pool: it seeds,
+// starts, reuses, rejects and restarts builds, and then writes pool status.
+func (m *MCO) Sync(ctx context.Context) error {
+	return m.eachPool(func(name string) error {
+		if err := m.step(ctx, name, (*view).react); err != nil {
+			return err
+		}
+		return m.step(ctx, name, (*view).reportPool)
+	})
+}
+
+// Finish ends the pool's running builds, if the builder has their results.
+func (m *MCO) Finish(ctx context.Context, pool string) error {
+	return m.step(ctx, pool, (*view).finish)
+}
+
+// Interrupt ends the pool's running builds as deleting their Jobs would.
+func (m *MCO) Interrupt(ctx context.Context, pool string) error {
+	return m.step(ctx, pool, (*view).interrupt)
+}
+
+// RollNode updates one node, if one is behind and the pool may go on.
+func (m *MCO) RollNode(ctx context.Context, pool string) error {
+	return m.step(ctx, pool, (*view).rollNode)
+}
+
+// Settle takes every step that it can, until there is none left.
+func (m *MCO) Settle(ctx context.Context) error {
+	for {
+		before := m.read(&m.progress)
+		if err := m.Sync(ctx); err != nil {
+			return err
+		}
+		err := m.eachPool(func(name string) error { return errors.Join(m.Finish(ctx, name), m.RollNode(ctx, name)) })
+		if err != nil || m.read(&m.progress) == before {
+			return err
+		}
+	}
+}
+
+// Run settles again and again until ctx ends. An error is logged and retried.
+func (m *MCO) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		if err := m.Settle(ctx); err != nil && ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "The MCO's stand-in will try again")
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(250 * time.Millisecond):
+		}
+	}
+}
+
+// Restart loses the changes made since the last Sync, as a builder that was down does.
+func (m *MCO) Restart() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, pool := range m.pools {
+		pool.seen = nil
+	}
+}
+
+// Builds counts the builds that really started.
+func (m *MCO) Builds() int { return m.read(&m.builds) }
+
+// ContentOf returns the content that was really built into an image.
+func (m *MCO) ContentOf(image string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.contents[image]
+}
+
+// OnNodes returns the content that was really built into each node's image.
+func (m *MCO) OnNodes(pool string) []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var contents []string
+	for _, n := range m.pools[pool].nodes {
+		contents = append(contents, m.contents[n.image])
+	}
+	return contents
+}
+
+func (m *MCO) read(counter *int) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return *counter
+}
+
+func (m *MCO) eachPool(do func(name string) error) error {
+	m.mu.Lock()
+	names := slices.Sorted(maps.Keys(m.pools))
+	m.mu.Unlock()
+	var errs []error
+	for _, name := range names {
+		errs = append(errs, do(name))
+	}
+	return errors.Join(errs...)
+}
+
+// view is one pool's objects, read afresh for one step.
+type view struct {
+	*MCO
+	*memory
+	pool   *mcfgv1.MachineConfigPool
+	config *mcfgv1.MachineOSConfig // nil if the pool has none
+	all    map[string]*mcfgv1.MachineOSBuild
+}
+
+func (m *MCO) step(ctx context.Context, name string, do func(*view, context.Context) error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	v := &view{MCO: m, memory: m.pools[name], pool: &mcfgv1.MachineConfigPool{}, all: map[string]*mcfgv1.MachineOSBuild{}}
+	if v.memory == nil {
+		return fmt.Errorf("pool %s was not given to AddPool", name)
+	}
+	if err := m.client.Get(ctx, client.ObjectKey{Name: name}, v.pool); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	var configs mcfgv1.MachineOSConfigList
+	var builds mcfgv1.MachineOSBuildList
+	if err := errors.Join(m.client.List(ctx, &configs), m.client.List(ctx, &builds, client.MatchingLabels{poolLabel: name})); err != nil {
+		return err
+	}
+	for _, config := range configs.Items {
+		if config.Spec.MachineConfigPool.Name == name {
+			v.config = &config
+		}
+	}
+	for _, build := range builds.Items {
+		v.all[build.Name] = &build
+	}
+	if err := do(v, ctx); err != nil {
+		return fmt.Errorf("pool %s: %w", name, err)
+	}
+	return nil
+}
