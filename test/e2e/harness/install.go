@@ -1,0 +1,116 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os/exec"
+	"testing"
+
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+var laminateKey = client.ObjectKey{Name: v1alpha1.LaminateName}
+
+// Install makes sure that Current runs, and returns its image. If the test fails, it logs Laminate's state.
+func (c *Cluster) Install(t *testing.T) string {
+	t.Helper()
+	t.Cleanup(func() {
+		if t.Failed() {
+			c.logState(t)
+		}
+	})
+	if c.installed != c.Current {
+		c.Apply(t, c.Current)
+	}
+	return c.Current.Image
+}
+
+// Apply is `laminate manifests | kubectl apply -f -`, and waits until that release runs.
+func (c *Cluster) Apply(t *testing.T, release *Release) {
+	t.Helper()
+	manifests, err := run(exec.Command(release.CLI(), "manifests", "--image", release.Image))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.installed = nil
+	c.Kubectl(t, manifests, "apply", "-f", "-")
+	c.WaitUntilReady(t, release.Version)
+	c.installed = release
+}
+
+// Configure changes Laminate/cluster, and waits until the change is rolled out.
+func (c *Cluster) Configure(t *testing.T, change func(*v1alpha1.LaminateSpec)) {
+	t.Helper()
+	var laminate v1alpha1.Laminate
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		laminate = v1alpha1.Laminate{}
+		if err := c.Client.Get(t.Context(), laminateKey, &laminate); err != nil {
+			return err
+		}
+		change(&laminate.Spec)
+		return c.Client.Update(t.Context(), &laminate)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.WaitUntilReady(t, cmp.Or(laminate.Spec.Version, c.installed.Version))
+}
+
+// WaitUntilReady waits until Laminate/cluster says that this version runs.
+func (c *Cluster) WaitUntilReady(t *testing.T, version string) {
+	t.Helper()
+	Eventually(t, "Laminate "+version+" is ready", func() error {
+		var laminate v1alpha1.Laminate
+		if err := c.Client.Get(t.Context(), laminateKey, &laminate); err != nil {
+			return err
+		}
+		if status := laminate.Status; !status.Healthy || status.Version != version || status.ObservedGeneration != laminate.Generation {
+			return fmt.Errorf("its status is %+v", status)
+		}
+		return nil
+	})
+}
+
+// Uninstall removes all of Laminate, and with its CRDs every snippet and stack.
+func (c *Cluster) Uninstall(t *testing.T) {
+	t.Helper()
+	if err := c.Remove(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Remove is Uninstall outside a test. Its steps are those of docs/uninstall.md.
+func (c *Cluster) Remove() error {
+	c.installed = nil
+	if out, err := kubectl("", "get", "crd", "laminates.laminate.dev", "--ignore-not-found"); err != nil || out == "" {
+		return err
+	}
+	const ours = "--selector=app.kubernetes.io/name=laminate"
+	var errs []error
+	for _, args := range [][]string{
+		{"laminate", "cluster", "--cascade=foreground"},
+		{"deployment", "laminate-operator", "--namespace", c.Namespace},
+		{"crd", "laminates.laminate.dev", "containerfilesnippets.laminate.dev", "containerfilestacks.laminate.dev"},
+		{"validatingadmissionpolicybinding,validatingadmissionpolicy,clusterrolebinding,clusterrole", ours},
+		{"namespace", c.Namespace},
+	} {
+		_, err := kubectl("", append([]string{"delete", "--ignore-not-found", "--timeout=" + patience.String()}, args...)...)
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+func (c *Cluster) logState(t *testing.T) {
+	for _, args := range [][]string{
+		{"get", "laminates,containerfilestacks,containerfilesnippets", "--output=yaml"},
+		{"get", "pods,events"},
+		{"logs", "--selector=app.kubernetes.io/name=laminate", "--prefix", "--tail=30"},
+	} {
+		out, err := kubectl("", append(args, "--namespace", c.Namespace)...)
+		t.Log(out, err)
+	}
+}

@@ -1,0 +1,54 @@
+// Package e2e tests Laminate's images on a real cluster. `make e2e` runs it.
+package e2e
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"log"
+	"os"
+	"testing"
+
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/laminate-operator/laminate/test/e2e/harness"
+)
+
+var (
+	mode    = flag.String("e2e", "", `"build" only compiles the two releases; "run" also tests them on KUBECONFIG`)
+	cluster *harness.Cluster
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	ctrllog.SetLogger(logr.Discard())
+	if *mode == "" {
+		log.Print("these tests need a cluster; use `make e2e`")
+		return
+	}
+	if err := run(context.Background(), m); err != nil {
+		log.Print(err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, m *testing.M) (err error) {
+	if *mode != "build" {
+		if cluster, err = harness.Connect(ctx); err != nil {
+			return err
+		}
+	}
+	log.Print("compiling this version and the next")
+	current, next, err := harness.BuildReleases(ctx)
+	if err != nil || *mode == "build" {
+		return err
+	}
+	log.Printf("pushing %s and %s to %s", current.Version, next.Version, cluster.Registry)
+	if err := errors.Join(current.Push(ctx, cluster.Registry+"/laminate"), next.Push(ctx, cluster.Registry+"/laminate")); err != nil {
+		return err
+	}
+	cluster.Current, cluster.Next = current, next
+	m.Run() // its result becomes the exit code when TestMain returns
+	return cluster.Remove()
+}
