@@ -1,0 +1,157 @@
+package load
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// documents parses a stream of YAML or JSON. Aliases are not expanded. With a
+// problem, it still returns the documents before it.
+func documents(file string, text []byte) ([]*yaml.Node, *Problem) {
+	// Files joined with cat keep their marks. No value starts in the first column.
+	text = bytes.ReplaceAll(text, []byte("\n"+byteOrderMark), []byte("\n"))
+	if separators(text) > MaxValues {
+		return nil, &Problem{Place{File: file}, fmt.Sprintf("the file has more than %d values; split it", MaxValues)}
+	}
+	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
+		return yamlDocuments(file, text)
+	}
+	// YAML's parser does not know JSON's surrogate pairs or its streams.
+	docs, problem := jsonDocuments(file, text)
+	if problem != nil {
+		if flow, yamlProblem := yamlDocuments(file, text); yamlProblem == nil {
+			return flow, nil
+		}
+	}
+	return docs, problem
+}
+
+// separators bounds the parser's memory before it runs: each value follows one.
+func separators(text []byte) (count int) {
+	for i, c := range text {
+		switch c {
+		case ',', '[', '{':
+			count++
+		case ':', '-', '?':
+			// Any white space may follow, and YAML's includes some outside ASCII.
+			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] > '~' {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+var yamlErrorLine = regexp.MustCompile(`^line (\d+): `)
+
+func yamlDocuments(file string, text []byte) ([]*yaml.Node, *Problem) {
+	var docs []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var doc yaml.Node
+		err := decoder.Decode(&doc)
+		if errors.Is(err, io.EOF) {
+			return docs, nil
+		}
+		if err != nil {
+			return docs, yamlProblem(file, text, err)
+		}
+		docs = append(docs, doc.Content...)
+	}
+}
+
+func yamlProblem(file string, text []byte, err error) *Problem {
+	place, cause := Place{File: file}, strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := yamlErrorLine.FindStringSubmatch(cause); match != nil {
+		place.Line, _ = strconv.Atoi(match[1])
+		cause = cause[len(match[0]):]
+	}
+	cure := "check the indentation and quotes from here on, and start a Containerfile with \"content: |\""
+	lookalike := func(r rune) bool { return r == '\t' || r == '\u00a0' }
+	number := 0
+	for line := range bytes.Lines(text) {
+		// The parser names the faulty line, or the start of what it was reading.
+		if number++; number < place.Line || number > place.Line+1 {
+			continue
+		}
+		if bytes.IndexFunc(bytes.TrimLeft(line, " "), lookalike) == 0 {
+			place.Line, cure = number, "indent with plain spaces, not tabs or non-breaking spaces"
+			break
+		}
+	}
+	return &Problem{place, fmt.Sprintf("not valid YAML: %s; %s", cause, cure)}
+}
+
+// jsonReader gives JSON the form that YAML is parsed to, with line numbers.
+type jsonReader struct {
+	*json.Decoder
+	text         []byte
+	offset, line int
+}
+
+func jsonDocuments(file string, text []byte) ([]*yaml.Node, *Problem) {
+	r := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
+	r.UseNumber()
+	var docs []*yaml.Node
+	for end := len(bytes.TrimSpace(text)) + bytes.IndexAny(text, "{["); r.offset < end; {
+		doc, err := r.value(0)
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return docs, &Problem{Place{file, lineAt(text, int(r.InputOffset()))},
+				fmt.Sprintf("not valid JSON: %v; check the commas, quotes and brackets", err)}
+		}
+		docs = append(docs, doc)
+	}
+	return docs, nil
+}
+
+func (r *jsonReader) next() (json.Token, error) {
+	token, err := r.Token()
+	end := int(r.InputOffset())
+	r.line += bytes.Count(r.text[r.offset:end], []byte("\n"))
+	r.offset = end
+	return token, err
+}
+
+func (r *jsonReader) value(depth int) (*yaml.Node, error) {
+	if depth > MaxDepth {
+		return nil, fmt.Errorf("values are nested more than %d deep", MaxDepth)
+	}
+	token, err := r.next()
+	if err != nil {
+		return nil, err
+	}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line}
+	switch token := token.(type) {
+	case nil:
+		node.Value = "null"
+	case string:
+		node.Value, node.Style = token, yaml.DoubleQuotedStyle
+	case json.Delim:
+		node.Kind = yaml.SequenceNode
+		if token == '{' {
+			node.Kind = yaml.MappingNode
+		}
+		for r.More() {
+			child, err := r.value(depth + 1)
+			if err != nil {
+				return nil, err
+			}
+			node.Content = append(node.Content, child)
+		}
+		_, err = r.next()
+	default:
+		node.Value = fmt.Sprint(token)
+	}
+	return node, err
+}
