@@ -82,5 +82,6 @@ const (
 	ReasonNoMachineOSConfig = "NoMachineOSConfig"
 	ReasonNoPool            = "NoPool"
 	ReasonNoMCO             = "NoMachineConfigOperator"
+	ReasonNoSnippetCRD      = "NoSnippetCRD"
 	ReasonNoStack           = "NoStack"
 )

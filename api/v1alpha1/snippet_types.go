@@ -128,10 +128,10 @@ type File struct {
 	Data []byte `json:"data,omitempty"`
 
 	// mode is the file's permission bits: octal in YAML (0755), decimal in JSON (493).
-	// If it is left out, the mode is 0644.
+	// If it is left out, the mode is 0644. For setuid and the like, use COPY --chmod.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=4095
+	// +kubebuilder:validation:Maximum=511
 	Mode *int32 `json:"mode,omitempty"`
 }
 

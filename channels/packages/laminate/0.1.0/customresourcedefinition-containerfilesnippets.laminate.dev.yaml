@@ -147,9 +147,9 @@ spec:
                     mode:
                       description: |-
                         mode is the file's permission bits: octal in YAML (0755), decimal in JSON (493).
-                        If it is left out, the mode is 0644.
+                        If it is left out, the mode is 0644. For setuid and the like, use COPY --chmod.
                       format: int32
-                      maximum: 4095
+                      maximum: 511
                       minimum: 0
                       type: integer
                     path:

@@ -1,0 +1,229 @@
+// Package decide works out a stack's next step from a snapshot of the cluster. Every
+// write to a MachineOSConfig reboots a pool, so all the rules about writing are
+// here, in one pure function that makes at most one write at a time.
+package decide
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/payload"
+	"github.com/laminate-operator/laminate/internal/plan"
+	"github.com/laminate-operator/laminate/internal/revision"
+)
+
+// Decision is what to do, in the order of its fields. If a step fails, the later
+// ones must not be taken.
+type Decision struct {
+	// Check is what must prove true on the live API, or nil.
+	Check *Check
+	// Save has the revisions to store.
+	Save []plan.Inputs
+	// Ledger is the new ledger, or nil if it has not changed.
+	Ledger *revision.Ledger
+	// Write is the new MachineOSConfig, or nil. After writing it, decide again.
+	Write  *mcfgv1.MachineOSConfig
+	Events []Event
+
+	Status v1alpha1.ContainerfileStackStatus
+	// Reports has each snippet that the stack selects or holds, by name.
+	Reports map[string]Report
+
+	// Payloads must be in their registries. Pushing them may take as long as it likes.
+	Payloads []*payload.Payload
+	Settle   Settle
+	// After is when to decide again though nothing has changed, or 0.
+	After time.Duration
+}
+
+// Check guards a decision against a stale cache. The stack, the pool and the
+// builds must be as the snapshot has them, and so must these snippets.
+type Check struct {
+	// Snippets may name ones that the snapshot does not have, which must then be absent.
+	Snippets []string
+	// Removes is true if a snippet leaves, so the CRD must be checked after the snippets.
+	Removes bool
+}
+
+// Event is something to tell the stack's readers.
+type Event struct {
+	Warning         bool
+	Reason, Message string
+}
+
+// note is a condition's reason and message.
+type note struct{ reason, message string }
+
+func notef(reason, format string, args ...any) *note {
+	return &note{reason, fmt.Sprintf(format, args...)}
+}
+
+// decider holds what the steps of one decision have found so far.
+type decider struct {
+	*Snapshot
+	out    Decision
+	ledger *revision.Ledger
+	// live has the snapshot's snippets by name.
+	live      map[string]*plan.Snippet
+	selection plan.Selection
+
+	// content is what the MachineOSConfig holds, and inline is the admin's latest text.
+	content, inline *string
+	// displaced is true if content has taken the place of the applied revision.
+	displaced bool
+	// applied is the applied revision's inputs, or nil if they are not known.
+	applied *plan.Inputs
+	// build is the applied content's build on today's base image, or nil.
+	build *revision.Build
+
+	plan   *plan.Plan
+	wanted string
+	// pending is true if the wanted revision is not what is applied.
+	pending bool
+
+	// stop is why nothing can be planned, wait why a change is not written yet,
+	// and trouble any other fault.
+	stop, wait, trouble *note
+}
+
+// Decide returns the next step.
+func Decide(s *Snapshot) *Decision {
+	d := newDecider(s)
+	if d.observe() && !d.repair() && !d.rollBack() {
+		d.makePlan()
+		d.change()
+		d.rebuild()
+		d.keepPayload()
+	}
+	d.noteGenerations()
+	d.report()
+	if s.Unreadable == nil {
+		d.trim()
+		if d.ledger.String() != s.Ledger.String() {
+			d.out.Ledger = d.ledger
+		}
+	}
+	return &d.out
+}
+
+// Outlook is what a stack would come to, were nothing to wait for.
+type Outlook struct {
+	Plan *plan.Plan
+	// Applied is nil if the applied revision's inputs are not known.
+	Applied *plan.Inputs
+	// Before and After are the MachineOSConfig's content, or an External stack's Containerfile.
+	Before, After string
+	// Changed is true if the MachineOSConfig would be written, and so the pool rebooted.
+	Changed bool
+}
+
+// Preview plans as Decide does. Its error says why nothing would be written.
+func Preview(s *Snapshot) (*Outlook, error) {
+	d := newDecider(s)
+	if d.observe() {
+		d.makePlan()
+	}
+	if d.stop != nil {
+		return nil, errors.New(d.stop.message)
+	}
+	outlook := &Outlook{Plan: d.plan, Applied: d.applied, Changed: d.pending}
+	if head := d.ledger.Applied(); head != nil && head.Content != nil {
+		outlook.Before = *head.Content
+	} else if d.external() && d.applied != nil {
+		before, err := d.applied.Render(plan.AnyBase)
+		if err != nil {
+			return nil, fmt.Errorf("rendering the applied revision: %w", err)
+		}
+		outlook.Before = before.Content
+	}
+	if outlook.After = outlook.Before; d.pending {
+		outlook.After = d.plan.Output.Content
+	}
+	return outlook, nil
+}
+
+func newDecider(s *Snapshot) *decider {
+	return &decider{Snapshot: s, ledger: s.Ledger.Clone(), live: plan.ByName(s.Snippets)}
+}
+
+// observe brings the ledger up to date, and reports whether anything may be written.
+func (d *decider) observe() bool {
+	unselected := d.selectSnippets()
+	switch {
+	case d.Unreadable != nil:
+		d.stop = &note{v1alpha1.ReasonUnknownFormat, d.Unreadable.Error()}
+	case d.external():
+		d.followOwner()
+		d.applied = d.inputsOf(d.ledger.Applied())
+	case d.NoMCO:
+		d.stop = &note{v1alpha1.ReasonNoMCO, NoMCOMessage}
+	case d.Config == nil || d.Config.DeletionTimestamp != nil:
+		d.stop = notef(v1alpha1.ReasonNoMachineOSConfig,
+			"there is no MachineOSConfig %s, and Laminate never creates one; create it, or make a stack with target: External", d.Stack.Name)
+	default:
+		d.followConfig()
+		d.trackBuilds()
+		d.findInline()
+	}
+	if d.stop != nil {
+		return false
+	}
+	// A repair or a rollback needs no selection, so it still goes ahead.
+	d.stop = unselected
+	return true
+}
+
+// NoMCOMessage explains ReasonNoMCO.
+const NoMCOMessage = "this cluster does not serve the Machine Config Operator's MachineOSConfig v1; " +
+	"use OpenShift 4.19 or later, or a stack with target: External"
+
+func (d *decider) selectSnippets() *note {
+	selector, err := plan.NewSelector(d.Stack.Spec.Snippets, d.Pool)
+	if err == nil {
+		d.selection = selector.Select(d.Snippets)
+	}
+	switch {
+	case d.Pool == nil && d.Config != nil && !d.external():
+		return notef(v1alpha1.ReasonNoPool, "there is no MachineConfigPool %s; create it", d.Config.Spec.MachineConfigPool.Name)
+	case errors.Is(err, plan.ErrNoPool):
+		return notef(v1alpha1.ReasonNoPool, "there is no MachineConfigPool %s to pick the snippets; set spec.snippets.from to Selector or List", d.Stack.Name)
+	case err != nil:
+		return &note{v1alpha1.ReasonInvalidSelector, err.Error()}
+	case d.SnippetCRD == "":
+		return notef(v1alpha1.ReasonNoSnippetCRD, "the ContainerfileSnippet CRD is absent or being deleted, so the stack stays as it is; install the CRD again")
+	}
+	return nil
+}
+
+func (d *decider) external() bool { return d.Stack.Spec.Target == v1alpha1.TargetExternal }
+
+// now is cut to what the ledger can store.
+func (d *decider) now() metav1.Time { return metav1.NewTime(d.Now).Rfc3339Copy() }
+
+func (d *decider) after(wait time.Duration) {
+	if wait > 0 && (d.out.After == 0 || wait < d.out.After) {
+		d.out.After = wait
+	}
+}
+
+func (d *decider) event(warning bool, reason, format string, args ...any) {
+	d.out.Events = append(d.out.Events, Event{warning, reason, fmt.Sprintf(format, args...)})
+}
+
+// write puts an entry's content in the MachineOSConfig.
+func (d *decider) write(entry revision.Entry) {
+	d.closeBuilds(revision.Key(entry.Content))
+	d.ledger.Intent = &revision.Intent{Entry: entry, Generation: d.Config.Generation}
+	d.out.Write = d.Config.DeepCopy()
+	// The annotation keeps the latest text, even where the revision has an older one.
+	mosc.Set(d.out.Write, entry.Content, entry.Revision, d.inline)
+	if d.out.Check == nil {
+		d.out.Check = &Check{}
+	}
+}

@@ -1,0 +1,193 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/diag"
+	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/parse"
+	"github.com/laminate-operator/laminate/internal/plan"
+	"github.com/laminate-operator/laminate/internal/render"
+	"github.com/laminate-operator/laminate/internal/revision"
+)
+
+const maxLogBytes = 4000
+
+// noteFailure saves what the MCO will delete when the next build starts, and acts on a snippet's retry.
+func (d *decider) noteFailure() {
+	if !d.failed() {
+		return
+	}
+	l := d.ledger
+	tokens := map[string]string{}
+	for _, name := range mergedNames(l.Applied()) {
+		if s := d.live[name]; s != nil && s.Retry != "" {
+			tokens[name] = retryKey(s.Retry)
+		}
+	}
+	if l.Failure != nil && l.Failure.UID == d.build.UID {
+		for name, key := range tokens {
+			if key != l.Failure.Retries[name] {
+				d.dismissFailures()
+			}
+		}
+		return
+	}
+	log := d.Builds[slices.IndexFunc(d.Builds, func(b Build) bool { return b.UID == d.build.UID })].Log
+	l.Failure = &revision.Failure{UID: d.build.UID, Retries: tokens, BuildFailure: v1alpha1.BuildFailure{
+		Build: d.build.Name, Revision: l.Applied().Revision, Log: strings.ToValidUTF8(log[max(len(log)-maxLogBytes, 0):], ""),
+	}}
+	if d.applied != nil {
+		if output, err := d.applied.Render(""); err == nil {
+			if step, ok := output.Blame(log); ok {
+				l.Failure.Snippet, l.Failure.Line = step.Snippet, int32(step.Line)
+			}
+		}
+	}
+	d.event(true, v1alpha1.ReasonBuildFailed, "%s", d.describeFailure())
+}
+
+// dismissFailures makes the builds that have failed so far count as never made.
+func (d *decider) dismissFailures() {
+	l := d.ledger
+	l.Rebuilds = 0
+	for i, r := range l.Builds {
+		if r.Phase == v1alpha1.BuildFailed {
+			// Asking for a retry hands the build to Laminate, whoever wrote the content.
+			l.Builds[i].Dismissed, l.Written = true, true
+		}
+	}
+}
+
+func (d *decider) describeFailure() string {
+	f := d.ledger.Failure
+	if f.Snippet == "" {
+		return fmt.Sprintf("build %s failed, and its log names no snippet's step", f.Build)
+	}
+	return fmt.Sprintf("%s:%d: this step failed in build %s", f.Snippet, f.Line, f.Build)
+}
+
+// lastGood returns the latest entry that built on today's base image, or nil.
+func (d *decider) lastGood() *revision.Entry {
+	if i := slices.IndexFunc(d.ledger.History, func(e revision.Entry) bool { return slices.Contains(e.Bases, d.base()) }); i >= 0 {
+		return &d.ledger.History[i]
+	}
+	return nil
+}
+
+// rollBack answers a failed build, and reports whether the stack is doing that.
+func (d *decider) rollBack() bool {
+	if !d.failed() || d.Stack.Spec.OnBuildFailure == v1alpha1.FailureHold || d.ledger.Inherited || !mosc.IsGenerated(d.content) {
+		return false
+	}
+	good := d.lastGood()
+	if good == d.ledger.Applied() {
+		return false
+	}
+	inputs := d.inputsOf(good)
+	if inputs == nil || d.applied == nil {
+		return false
+	}
+	target, err := d.withoutDeleted(inputs)
+	if err != nil {
+		return false
+	}
+	entry := d.entryFor(target, revision.CauseRollback)
+	exact := entry.Revision == good.Revision
+	if exact {
+		// These very bytes have an image, so the MCO need not build, nor the nodes reboot.
+		entry.Content, entry.Payload, entry.Generations = good.Content, good.Payload, good.Generations
+	} else if !target.Output.Fits() || plan.Same(target.Inputs, *d.applied, "") {
+		return false
+	} else if d.push(target.Output) != nil {
+		return false // Meanwhile a mend may go ahead.
+	}
+	d.holdBatch(target.Inputs)
+	d.out.Save = append(d.out.Save, target.Inputs)
+	d.write(entry)
+	d.event(true, "RolledBack", "returned to revision %s: %s", entry.Revision, d.describeFailure())
+	return true
+}
+
+// withoutDeleted plans the good inputs, less what the failed revision had removed.
+func (d *decider) withoutDeleted(good *plan.Inputs) (*plan.Plan, error) {
+	failed := d.appliedSnippets()
+	req := plan.Request{Inline: good.Inline, Applied: good, Options: render.Options{PayloadRepository: good.PayloadRepository}}
+	req.Selection = plan.Selection{
+		Listed:   true,
+		Snippets: slices.DeleteFunc(slices.Clone(good.Snippets), func(s *plan.Snippet) bool { return failed[s.Name] == nil }),
+	}
+	if d.applied.Inline == nil {
+		req.Inline = nil
+	}
+	target, err := plan.Make(req)
+	if err != nil || target.Output.Generated {
+		return target, err
+	}
+	// Plain content has no annotation to keep a newer text in, so it must be that text.
+	req.Inline = d.inline
+	return plan.Make(req)
+}
+
+// holdBatch holds the change that the log names, or else all that the rollback takes back.
+func (d *decider) holdBatch(target plan.Inputs) {
+	l, f := d.ledger, d.ledger.Failure
+	kept := plan.ByName(target.Snippets)
+	kept[parse.InlineName] = plan.InlineSnippet(target.Inline)
+	merged := append(mergedNames(l.Applied()), parse.InlineName)
+	var holds []revision.Hold
+	for _, s := range append([]*plan.Snippet{plan.InlineSnippet(d.applied.Inline)}, d.applied.Snippets...) {
+		// One that had no step, and has none now, cannot be at fault.
+		if plan.Equivalent(s, kept[s.Name]) || kept[s.Name] == nil && !slices.Contains(merged, s.Name) {
+			continue
+		}
+		hold := revision.Hold{Snippet: s.Name, Version: s.Version(), Effect: s.Effect(), Base: d.base(), Build: f.Build}
+		if live := d.live[s.Name]; live != nil {
+			hold.Retry = retryKey(live.Retry)
+		}
+		if s.Name == f.Snippet {
+			hold.Line = int(f.Line)
+			holds = []revision.Hold{hold}
+			break
+		}
+		holds = append(holds, hold)
+	}
+	if len(holds) == 0 {
+		holds = []revision.Hold{{Effect: revision.Key(d.content), Base: d.base(), Build: f.Build}}
+	}
+	l.Holds = append(slices.DeleteFunc(l.Holds, func(old revision.Hold) bool {
+		return slices.ContainsFunc(holds, func(h revision.Hold) bool { return h.Snippet == old.Snippet })
+	}), holds...)
+}
+
+// holds releases the holds that have had their answer, and returns the rest.
+func (d *decider) holds() map[string]plan.Hold {
+	l := d.ledger
+	l.Holds = slices.DeleteFunc(l.Holds, func(h revision.Hold) bool {
+		s := d.live[h.Snippet]
+		if h.Snippet == parse.InlineName {
+			s = plan.InlineSnippet(d.inline)
+		}
+		// An absent snippet stays held, as it may only be waiting for a restore.
+		return h.Base != d.base() || s != nil && (retried(s.Retry, h.Retry) || s.Version() != h.Version && s.Effect() != h.Effect)
+	})
+	holds := map[string]plan.Hold{}
+	for _, h := range l.Holds {
+		holds[h.Snippet] = failedHold(h.Snippet, h.Line, h.Build, d.Stack.Name)
+	}
+	return holds
+}
+
+func failedHold(snippet string, line int, build, stack string) plan.Hold {
+	why := diag.Diagnostic{
+		Snippet: snippet, Line: line, Cause: "this step failed in build " + build,
+		Cure: fmt.Sprintf("read status.lastFailure.log on stack %s, then edit the snippet or run \"laminate retry %[1]s\"", stack),
+	}
+	if line == 0 {
+		why.Cause = fmt.Sprintf("was among the changes in build %s, which failed at no step of theirs", build)
+	}
+	return plan.Hold{Reason: v1alpha1.ReasonBuildFailed, Why: diag.List{why}}
+}

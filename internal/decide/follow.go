@@ -1,0 +1,228 @@
+package decide
+
+import (
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/plan"
+	"github.com/laminate-operator/laminate/internal/render"
+	"github.com/laminate-operator/laminate/internal/revision"
+)
+
+// Laminate gives way to a writer that reverts to one content more than maxRepairs
+// times within fightWindow.
+const (
+	maxRepairs  = 5
+	fightWindow = time.Hour
+)
+
+// followOwner notices a new stack or a new snippet CRD, and reports whether the stack is new.
+func (d *decider) followOwner() (newStack bool) {
+	l := d.ledger
+	if l.Target != d.Stack.Spec.Target {
+		*l = revision.Ledger{Format: l.Format, Target: d.Stack.Spec.Target, ResourceVersion: l.ResourceVersion}
+	}
+	newStack = l.Stack != d.Stack.UID
+	newCRD := d.SnippetCRD != "" && d.SnippetCRD != l.SnippetCRD
+	if (newStack || newCRD) && l.Applied() != nil {
+		l.Inherited = true
+	}
+	if l.Stack = d.Stack.UID; newCRD {
+		l.SnippetCRD = d.SnippetCRD
+	}
+	if token := d.Stack.Annotations[v1alpha1.RetryAnnotation]; retried(token, l.Retry) {
+		if l.Retry = retryKey(token); !newStack {
+			l.Holds, l.Reverts = nil, nil
+			d.dismissFailures()
+		}
+	}
+	return newStack
+}
+
+// retryKey is how a retry annotation's value is remembered.
+func retryKey(token string) string {
+	if token == "" {
+		return ""
+	}
+	return revision.Key(&token)
+}
+
+// retried reports whether a retry annotation has a new value. Removing it, as a re-apply may, asks for nothing.
+func retried(token, seen string) bool { return token != "" && retryKey(token) != seen }
+
+// followConfig works out what the MachineOSConfig's content is to the ledger.
+func (d *decider) followConfig() {
+	l := d.ledger
+	newStack := d.followOwner()
+	d.content = mosc.Content(d.Config)
+	d.settleIntent()
+	if l.Config != d.Config.UID {
+		// The old object's builds went with it.
+		l.Config, l.Written, l.Reverts = d.Config.UID, false, nil
+	}
+
+	head := l.Applied()
+	var before *string
+	if head != nil {
+		before = head.Content
+	}
+	switch kind := mosc.Classify(d.content, before); {
+	case head != nil && revision.Key(d.content) == revision.Key(before):
+	case kind == render.Edited:
+		d.displaced, d.stop = true, &note{v1alpha1.ReasonContentEdited, mosc.ErrEdited.Error()}
+	case kind == render.Plain && mosc.IsGenerated(before) && !newStack:
+		d.displaced = true
+		d.countRevert()
+	default:
+		if l.Written {
+			d.countRevert()
+		}
+		d.adopt(kind)
+	}
+	d.applied = d.inputsOf(l.Applied())
+	if head := l.Applied(); head != nil && !mosc.IsGenerated(head.Content) {
+		l.Inherited = false // There is no snippet to lose.
+	} else if d.applied == nil {
+		l.Inherited = true
+	}
+	if r := l.Reverts; r != nil && len(r.Times) > maxRepairs && r.Content == revision.Key(d.content) {
+		d.stop = notef(v1alpha1.ReasonContentReverted,
+			"field manager %q keeps reverting spec.containerFile, so Laminate has stopped writing it and the snippets may be missing from the image; "+
+				"remove containerFile from what that manager applies, then run \"laminate retry %s\"", mosc.LastWriter(d.Config), d.Stack.Name)
+	}
+}
+
+// settleIntent finds out whether the last write landed.
+func (d *decider) settleIntent() {
+	l := d.ledger
+	intent := l.Intent
+	if l.Intent = nil; intent == nil {
+		return
+	}
+	landed := revision.Key(d.content) == revision.Key(intent.Entry.Content)
+	// After two more writes it may have landed and been reverted. It had passed
+	// every gate, so it is safe to take it as applied.
+	reverted := l.Config == d.Config.UID && d.Config.Generation >= intent.Generation+2 &&
+		mosc.Classify(d.content, intent.Entry.Content) != render.Generated
+	if landed || reverted {
+		l.Apply(intent.Entry)
+		l.Written, l.Rebuilds, l.UnbuiltSince = true, 0, metav1.Time{}
+	}
+}
+
+// adopt takes content that Laminate did not write, or cannot recall writing, as applied.
+func (d *decider) adopt(kind render.Kind) {
+	l := d.ledger
+	entry := revision.Entry{Content: d.content, AppliedAt: d.now(), Cause: revision.CauseAdopted}
+	switch known := l.Find(revision.Key(d.content)); {
+	case kind == render.Plain:
+		inputs := plan.Inputs{Inline: d.content}
+		entry.Revision = revision.Name(inputs)
+		d.out.Save = append(d.out.Save, inputs)
+	case known != nil:
+		entry.Revision, entry.Payload = known.Revision, known.Payload
+	default:
+		entry.Revision = annotatedRevision(d.Config)
+	}
+	l.Apply(entry)
+	l.Inherited, l.Written, l.Inline = true, false, nil
+}
+
+// inputsOf returns the entry's inputs, or nil if they are not known.
+func (d *decider) inputsOf(entry *revision.Entry) *plan.Inputs {
+	if entry == nil {
+		return nil
+	}
+	for i, inputs := range d.out.Save {
+		if revision.Name(inputs) == entry.Revision {
+			return &d.out.Save[i]
+		}
+	}
+	inputs := d.Revisions[entry.Revision]
+	if inputs == nil && !d.external() && !mosc.IsGenerated(entry.Content) {
+		return &plan.Inputs{Inline: entry.Content}
+	}
+	if inputs == nil || len(absentFrom(inputs, mergedNames(entry))) > 0 {
+		return nil
+	}
+	return inputs
+}
+
+// mergedNames returns the snippets that have steps in the entry's content.
+func mergedNames(entry *revision.Entry) []string {
+	if entry == nil || !mosc.IsGenerated(entry.Content) {
+		return nil
+	}
+	return render.Names(*entry.Content)
+}
+
+func absentFrom(inputs *plan.Inputs, names []string) []string {
+	present := plan.ByName(inputs.Snippets)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return present[name] != nil })
+}
+
+func (d *decider) countRevert() {
+	reverts := &revision.Reverts{Content: revision.Key(d.content), Generation: d.Config.Generation}
+	if old := d.ledger.Reverts; old != nil && old.Content == reverts.Content {
+		// Once it has stopped, the stack does not start again by the clock.
+		if old.Generation == reverts.Generation || len(old.Times) > maxRepairs {
+			return
+		}
+		reverts.Times = slices.DeleteFunc(slices.Clone(old.Times), func(t metav1.Time) bool { return d.Now.Sub(t.Time) > fightWindow })
+	}
+	reverts.Times = append(reverts.Times, d.now())
+	d.ledger.Reverts = reverts
+}
+
+// findInline finds the admin's latest text, wherever it survives.
+func (d *decider) findInline() {
+	l := d.ledger
+	stored, isStored := mosc.StoredInline(d.Config)
+	head := l.Applied()
+	plain := !mosc.IsGenerated(d.content) && (d.stop == nil || d.stop.reason != v1alpha1.ReasonContentEdited)
+	switch {
+	case plain && (d.content != nil || !isStored && !d.displaced):
+		d.inline = d.content
+	case isStored:
+		d.inline = stored
+	case l.Inline != nil:
+		d.inline = l.Inline.Value
+	case d.applied != nil:
+		d.inline = d.applied.Inline
+	case head != nil && mosc.HasInline(head.Content):
+		if d.stop == nil {
+			d.stop = &note{v1alpha1.ReasonInlineMissing, mosc.ErrInlineMissing.Error()}
+		}
+		return
+	}
+	if d.inline == nil || utf8.RuneCountInString(*d.inline) <= render.MaxLength {
+		l.Inline = &revision.Text{Value: d.inline}
+	}
+}
+
+// repair puts back what a re-apply took away, at once. It reports whether the stack needs that.
+func (d *decider) repair() bool {
+	if d.external() {
+		return false
+	}
+	head := d.ledger.Applied()
+	if d.displaced {
+		if d.wait = d.seeding(); d.wait == nil {
+			d.write(*head)
+			d.event(true, "Repaired", "put revision %s back after field manager %q displaced it", head.Revision, mosc.LastWriter(d.Config))
+		}
+		return true
+	}
+	if _, stored := mosc.StoredInline(d.Config); stored || d.inline == nil || !mosc.IsGenerated(d.content) {
+		return false
+	}
+	d.out.Write = d.Config.DeepCopy()
+	mosc.Set(d.out.Write, d.content, head.Revision, d.inline)
+	d.event(false, "Repaired", "put the annotation %s back; to clear the text, set it to nothing", v1alpha1.InlineAnnotation)
+	return true
+}

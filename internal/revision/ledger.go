@@ -1,0 +1,218 @@
+package revision
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+// Ledger is all that a stack must remember beside its revisions' inputs. It is one
+// object, so each change to it is atomic. Status is worked out from it, never read back.
+type Ledger struct {
+	Format int             `json:"format"`
+	Target v1alpha1.Target `json:"target,omitempty"`
+
+	// Stack, SnippetCRD and Config are the objects that the ledger last followed.
+	// Another UID means a restore or a reinstall.
+	Stack      types.UID `json:"stack,omitempty"`
+	SnippetCRD types.UID `json:"snippetCRD,omitempty"`
+	Config     types.UID `json:"config,omitempty"`
+	// Inherited is true while an absent snippet may be one that is not restored yet.
+	Inherited bool `json:"inherited,omitempty"`
+
+	// History is newest first, and starts with the applied revision.
+	History []Entry `json:"history,omitempty"`
+	// Intent is saved before each write, so that a successor can tell it from another's.
+	Intent *Intent `json:"intent,omitempty"`
+	// Written is true if Laminate wrote the applied content, and so answers for its build.
+	Written bool `json:"written,omitempty"`
+	// Inline is the admin's text as last seen, which may be newer than any revision.
+	Inline *Text `json:"inline,omitempty"`
+
+	// Builds is oldest first. Builds made up to Horizon have been forgotten.
+	Builds  []Build     `json:"builds,omitempty"`
+	Horizon metav1.Time `json:"horizon,omitzero"`
+	// UnbuiltSince is when the applied content was last found without a build.
+	UnbuiltSince metav1.Time `json:"unbuiltSince,omitzero"`
+	// Rebuilds counts the requests to the MCO to build it.
+	Rebuilds int `json:"rebuilds,omitempty"`
+
+	Failure *Failure `json:"failure,omitempty"`
+	Holds   []Hold   `json:"holds,omitempty"`
+	Reverts *Reverts `json:"reverts,omitempty"`
+	// Retry is the key of the stack's retry annotation as last seen.
+	Retry string `json:"retry,omitempty"`
+
+	// ResourceVersion is that of the stored object, or empty if there is none.
+	ResourceVersion string `json:"-"`
+}
+
+// Text is a text or its known absence.
+type Text struct {
+	Value *string `json:"value,omitempty"`
+}
+
+// Cause is why a revision was applied.
+type Cause string
+
+// The causes of an entry.
+const (
+	CauseChange   Cause = "Change"
+	CauseRollback Cause = "Rollback"
+	// CauseAdopted marks content that was found in the MachineOSConfig.
+	CauseAdopted Cause = "Adopted"
+)
+
+// Entry is one applied revision.
+type Entry struct {
+	// Revision may name inputs that are not stored, or be empty, if the content was adopted.
+	Revision string `json:"revision,omitempty"`
+	// Content is the exact text that was in the MachineOSConfig. A later release
+	// may render other bytes, which the MCO would build anew.
+	Content *string `json:"content,omitempty"`
+	// Payload is the image that Content mounts.
+	Payload   string      `json:"payload,omitempty"`
+	AppliedAt metav1.Time `json:"appliedAt"`
+	Cause     Cause       `json:"cause"`
+	// Bases has the keys of the latest base images that Content was built on.
+	Bases []string `json:"bases,omitempty"`
+	// Generations has the snippets' generations, where later ones mean the same as the stored ones.
+	Generations map[string]int64 `json:"generations,omitempty"`
+}
+
+// Intent is a write that may or may not have landed.
+type Intent struct {
+	Entry Entry `json:"entry"`
+	// Generation is the MachineOSConfig's before the write.
+	Generation int64 `json:"generation"`
+}
+
+// Build ties a MachineOSBuild to the content that it built, which the object itself does not say.
+type Build struct {
+	Name    string      `json:"name"`
+	UID     types.UID   `json:"uid"`
+	Created metav1.Time `json:"created"`
+	// Content is the content's key, or empty if the content is none that is known.
+	Content string `json:"content,omitempty"`
+	// Proven is true if the MCO's copy of the text was seen, and false if Content is inferred.
+	Proven bool `json:"proven,omitempty"`
+	// Setting is a key of all else that the build's name depends on.
+	Setting string              `json:"setting,omitempty"`
+	Base    string              `json:"base,omitempty"`
+	Phase   v1alpha1.BuildPhase `json:"phase"`
+	Image   string              `json:"image,omitempty"`
+	// Dismissed marks a failure that came before the latest write or retry.
+	Dismissed bool `json:"dismissed,omitempty"`
+}
+
+// Failure is the last failed build.
+type Failure struct {
+	v1alpha1.BuildFailure `json:",inline"`
+	UID                   types.UID `json:"uid"`
+	// Retries has the keys of the snippets' retry annotations at that time.
+	Retries map[string]string `json:"retries,omitempty"`
+}
+
+// Hold keeps a version that failed to build out of the stack.
+type Hold struct {
+	// Snippet is empty if no snippet had changed. Effect is then the key of the failed content.
+	Snippet string `json:"snippet,omitempty"`
+	Version string `json:"version,omitempty"`
+	Effect  string `json:"effect"`
+	Base    string `json:"base,omitempty"`
+	Retry   string `json:"retry,omitempty"`
+	Build   string `json:"build"`
+	// Line is that of the failed step, or 0 if the whole batch is held.
+	Line int `json:"line,omitempty"`
+}
+
+// Reverts counts how often another writer has put one content in place of Laminate's.
+type Reverts struct {
+	Content    string        `json:"content"`
+	Generation int64         `json:"generation"`
+	Times      []metav1.Time `json:"times"`
+}
+
+// Key returns a short hash of a text. An absent text and an empty one differ.
+func Key(text *string) string {
+	if text == nil {
+		return "absent"
+	}
+	sum := sha256.Sum256([]byte(*text))
+	return hex.EncodeToString(sum[:12])
+}
+
+// Applied returns the applied revision's entry, or nil.
+func (l *Ledger) Applied() *Entry {
+	if len(l.History) == 0 {
+		return nil
+	}
+	return &l.History[0]
+}
+
+// Find returns the entry whose content has this key, or nil.
+func (l *Ledger) Find(key string) *Entry {
+	if i := slices.IndexFunc(l.History, func(e Entry) bool { return Key(e.Content) == key }); i >= 0 {
+		return &l.History[i]
+	}
+	return nil
+}
+
+// Apply makes the entry the applied one, in place of any older entry for the same content.
+func (l *Ledger) Apply(entry Entry) {
+	same := func(e Entry) bool {
+		if l.Target == v1alpha1.TargetExternal {
+			return e.Revision == entry.Revision
+		}
+		return Key(e.Content) == Key(entry.Content)
+	}
+	if i := slices.IndexFunc(l.History, same); i >= 0 {
+		entry.Bases = l.History[i].Bases
+	}
+	l.History = slices.Insert(slices.DeleteFunc(l.History, same), 0, entry)
+}
+
+// Outcome returns the phase and the image of the entry's latest build, if one is remembered.
+func (l *Ledger) Outcome(entry Entry) (phase v1alpha1.BuildPhase, image string) {
+	for _, b := range slices.Backward(l.Builds) {
+		if b.Content == Key(entry.Content) {
+			return b.Phase, b.Image
+		}
+	}
+	return "", ""
+}
+
+// Revisions returns the names of the revisions that must stay stored.
+func (l *Ledger) Revisions() []string {
+	var names []string
+	for _, e := range l.History {
+		names = append(names, e.Revision)
+	}
+	if l.Intent != nil {
+		names = append(names, l.Intent.Entry.Revision)
+	}
+	return names
+}
+
+// Clone returns a copy that can be changed. Texts and intents are replaced, never changed, so they are shared.
+func (l *Ledger) Clone() *Ledger {
+	c := *l
+	c.History, c.Builds, c.Holds = slices.Clone(l.History), slices.Clone(l.Builds), slices.Clone(l.Holds)
+	for i, e := range c.History {
+		c.History[i].Bases, c.History[i].Generations = slices.Clone(e.Bases), maps.Clone(e.Generations)
+	}
+	return &c
+}
+
+// String returns the stored form.
+func (l *Ledger) String() string {
+	text, _ := json.Marshal(l) // No field of a Ledger can fail to marshal.
+	return string(text)
+}
