@@ -33,6 +33,9 @@ func applyPatch(ctx context.Context, raw []byte, objects *manifest.Objects) erro
 	if patch.GetKind() == crdKind {
 		return errors.New("a CRD cannot be patched, as that could lose stored snippets; remove the patch")
 	}
+	if _, found := patch.Object["$patch"]; found {
+		return errors.New("a patch cannot remove or replace a whole object; remove its $patch")
+	}
 	target, err := findTarget(patch, objects)
 	if err != nil {
 		return err

@@ -1,0 +1,62 @@
+package addon_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+// A bare API server has no kubelet and no Deployment controller, so the test writes their statuses.
+func TestStatusSaysWhatIsUnhealthyAndWhy(t *testing.T) {
+	start(t, embedded, nil)
+	setStatus := func(object client.Object, status string) {
+		t.Helper()
+		check(t, env.Client.Status().Patch(t.Context(), object, mergePatch("status: "+status)))
+	}
+	rollout := func(available int, conditions string) {
+		t.Helper()
+		setStatus(deployment(t), fmt.Sprintf("{observedGeneration: %d, replicas: 2, updatedReplicas: 2, readyReplicas: %d, availableReplicas: %[2]d, conditions: [%s]}",
+			deployment(t).Generation, available, conditions))
+	}
+	rollout(1, "")
+	waitForReason(t, v1alpha1.ReasonRollingOut, "wants 2 replicas and has 2, of which 2 are updated and 1 available")
+	rollout(0, `{type: ReplicaFailure, status: "True", reason: FailedCreate, message: exceeded quota}`)
+	waitForReason(t, v1alpha1.ReasonUnhealthy, "Deployment/laminate-merge-controller: FailedCreate: exceeded quota")
+	rollout(1, "")
+
+	// The namespace enforces the restricted profile, so creating the pod also checks that.
+	template := deployment(t).Spec.Template
+	pod := local(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, "replica")
+	check(t, env.Client.Create(t.Context(), pod))
+	t.Cleanup(func() { remove(t, pod) })
+	const waiting = "{conditions: null, containerStatuses: [{name: merge-controller, state: {waiting: {reason: %s, message: %s}}, lastState: {terminated: %s}}]}"
+	for status, want := range map[string]string{
+		`{conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no room}]}`:           "Unschedulable: no room",
+		fmt.Sprintf(waiting, "ImagePullBackOff", "no such image", "null"):                                          "ImagePullBackOff: no such image",
+		fmt.Sprintf(waiting, "CreateContainerError", strings.Repeat("é", 5000), "null"):                            "CreateContainerError: ééé",
+		fmt.Sprintf(waiting, "CrashLoopBackOff", "10s", `{reason: Error, exitCode: 2, message: "up\nbad flag\n"}`): "CrashLoopBackOff: Error, exit code 2: bad flag",
+	} {
+		setStatus(pod, status)
+		waitForReason(t, v1alpha1.ReasonUnhealthy, "Pod/replica: "+want)
+	}
+	status := laminate(t).Status
+	check(t, errors.Join(expect("healthy", status.Healthy, false), expect("errors", len(status.Errors), 1)))
+
+	remove(t, pod)
+	rollout(2, "")
+	waitForReason(t, v1alpha1.ReasonInstalled, "")
+	status = laminate(t).Status
+	check(t, errors.Join(expect("healthy", status.Healthy, true), expect("errors", len(status.Errors), 0),
+		expect("Ready", status.Conditions[0].Status, metav1.ConditionTrue)))
+
+	check(t, hasReason(configure(t, "{defaultStack: {approval: Manual}}"), v1alpha1.ReasonRollingOut, "has not started its rollout"))
+	check(t, hasReason(configure(t, "{patches: [{apiVersion: apps/v1, kind: Deployment, metadata: {name: laminate-merge-controller}, spec: {replicas: 0}}]}"),
+		v1alpha1.ReasonUnhealthy, "0 replicas"))
+}
