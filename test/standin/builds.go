@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/test/buildah"
 )
 
 func is(build *mcfgv1.MachineOSBuild, state mcfgv1.BuildProgress) bool {
@@ -151,7 +153,7 @@ func (v *view) start(ctx context.Context, build *mcfgv1.MachineOSBuild, base str
 			request.Content = file.Content
 		}
 	}
-	request.Containerfile = fmt.Sprintf("FROM %s AS extract\nFROM %[1]s AS configs\n\n%s\n\n", base, request.Content)
+	request.Containerfile = buildah.Template(base, request.Content)
 	if v.Reject != nil && v.Reject(request.Content) {
 		// There is no Job or ConfigMap, and the MachineOSConfig never names this build.
 		return v.setState(ctx, build, mcfgv1.MachineOSBuildFailed)

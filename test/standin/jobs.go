@@ -106,8 +106,7 @@ const buildScript = `set -eu
 mkdir -p /tmp/context/machineconfig
 cd /tmp/context
 cp /tmp/containerfile/Containerfile .
-echo '{}' | gzip | base64 >machineconfig/machineconfig.json.gz
-: >openshift-config-user-ca-bundle.crt
+touch machineconfig/machineconfig.json.gz openshift-config-user-ca-bundle.crt
 buildah bud --log-level=DEBUG --storage-driver vfs --tls-verify=false --tag "$TAG" --file Containerfile \
 	--build-arg HTTP_PROXY= --build-arg HTTPS_PROXY= --build-arg NO_PROXY= .
 buildah push --storage-driver vfs --tls-verify=false --digestfile /dev/termination-log "$TAG"
