@@ -1,0 +1,39 @@
+# The merge controller fills in each caBundle.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: laminate
+webhooks:
+- name: containerfilesnippets.laminate.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: laminate-merge-controller, namespace: laminate-system, path: /validate-containerfilesnippet}
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 5
+  rules:
+  - apiGroups: [laminate.dev]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [containerfilesnippets]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: laminate
+webhooks:
+- name: machineosconfigs.laminate.dev
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: laminate-merge-controller, namespace: laminate-system, path: /mutate-machineosconfig}
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 5
+  rules:
+  - apiGroups: [machineconfiguration.openshift.io]
+    apiVersions: [v1]
+    operations: [UPDATE]
+    resources: [machineosconfigs]
+  matchConditions:
+  - name: merged-by-laminate
+    expression: "has(oldObject.metadata.annotations) && 'laminate.dev/revision' in oldObject.metadata.annotations"

@@ -1,0 +1,70 @@
+package webhook
+
+import (
+	"testing"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/test/testenv"
+)
+
+func TestReplicasRotateWithNoGap(t *testing.T) {
+	t.Cleanup(func() { check(t, converge()) })
+	replicas := []*Certificates{certificates, {Client: account, Namespace: testenv.Namespace, Inject: true}}
+	secret := &corev1.Secret{}
+	validating, mutating := &admissionv1.ValidatingWebhookConfiguration{}, &admissionv1.MutatingWebhookConfiguration{}
+	now := time.Now()
+
+	// round lets each replica check twice. After every check, both must be trusted.
+	round := func() (versions string) {
+		t.Helper()
+		for _, replica := range append(replicas, replicas...) {
+			check(t, replica.check(t.Context(), now),
+				env.Client.Get(t.Context(), client.ObjectKey{Namespace: testenv.Namespace, Name: secretName}, secret),
+				env.Client.Get(t.Context(), client.ObjectKey{Name: configurationName}, validating),
+				env.Client.Get(t.Context(), client.ObjectKey{Name: configurationName}, mutating))
+			for _, bundle := range [][]byte{validating.Webhooks[0].ClientConfig.CABundle, mutating.Webhooks[0].ClientConfig.CABundle, secret.Data[authoritiesKey]} {
+				for i, r := range replicas {
+					if serving := r.serving.Load(); serving != nil && !r.trusted(serving, bundle, now) {
+						t.Fatalf("replica %d is not trusted", i)
+					}
+				}
+			}
+		}
+		if !replicas[0].serving.Load().Leaf.Equal(replicas[1].serving.Load().Leaf) {
+			t.Fatal("the replicas serve different certificates")
+		}
+		return secret.ResourceVersion + " " + validating.ResourceVersion + " " + mutating.ResourceVersion
+	}
+	if first, second := round(), round(); first != second {
+		t.Errorf("a check with nothing to do wrote: versions %s became %s", first, second)
+	}
+
+	for _, c := range []struct {
+		event  string
+		happen func() error
+		renews bool
+	}{
+		{"half a year", func() error { now = now.Add(lifetime / 2); return nil }, false},
+		{"a lost caBundle", func() error {
+			mutating.Webhooks[0].ClientConfig.CABundle = nil
+			return env.Client.Update(t.Context(), mutating)
+		}, false},
+		{"another three months", func() error { now = now.Add(lifetime / 4); return nil }, true},
+		{"a deleted Secret", func() error { return env.Client.Delete(t.Context(), secret) }, true},
+		{"a damaged Secret", func() error {
+			secret.Data[corev1.TLSPrivateKeyKey] = []byte("damaged")
+			return env.Client.Update(t.Context(), secret)
+		}, true},
+	} {
+		before := certificates.serving.Load().Leaf
+		check(t, c.happen())
+		round()
+		if renewed := !certificates.serving.Load().Leaf.Equal(before); renewed != c.renews {
+			t.Errorf("after %s, renewed = %v", c.event, renewed)
+		}
+	}
+}
