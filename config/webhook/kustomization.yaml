@@ -22,3 +22,7 @@ patches:
             ports:
             - {name: webhook, containerPort: 9443, protocol: TCP}
             - {name: metrics, containerPort: 8443, protocol: TCP}
+            # Answer until the Service has dropped this pod, or a re-apply could slip by.
+            lifecycle:
+              preStop:
+                sleep: {seconds: 3}

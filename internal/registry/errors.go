@@ -84,6 +84,9 @@ func diagnose(err error, a attempt) (reason, text string) {
 		return Unreachable, "the connection failed; " + reach
 	case errors.Is(err, errPlainHTTP), errors.Is(err, http.ErrSchemeMismatch), errors.As(err, &tls.RecordHeaderError{}):
 		return Untrusted, "the registry or its token service uses plain HTTP; give it a certificate, or accept that with --registry-plain-http=HOST:PORT"
+	// The library has no types for these two.
+	case strings.Contains(err.Error(), "no token in bearer response"):
+		return Denied, "the registry's token service gave no token; check that the login is current"
 	case strings.Contains(err.Error(), "invalid realm"):
 		return Untrusted, "the registry sends logins to a token service on plain HTTP or a private address; give that service a host name and a certificate"
 	default:

@@ -124,6 +124,27 @@ func TestLogsIn(t *testing.T) {
 	wantPush(t, c, p, secret(authFile(p.Repository, "pusher")), true)
 }
 
+func TestLogsInAtATokenService(t *testing.T) {
+	registry := newRegistry()
+	_, p := serve(t, plain, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		user, _, _ := r.BasicAuth()
+		switch {
+		case r.URL.Path == "/token" && user == "pusher":
+			fmt.Fprint(w, `{"token": "granted"}`)
+		case r.URL.Path == "/token":
+			fmt.Fprintf(w, `{"unknown login": %q}`, r.Header.Get("Authorization"))
+		case r.Header.Get("Authorization") == "Bearer granted":
+			registry.ServeHTTP(w, r)
+		default:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="test"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	_, err := new(Client).Ensure(t.Context(), p, secret(authFile(p.Repository, "stranger")))
+	wantError(t, err, Denied, "gave no token")
+	wantPush(t, &Client{}, p, secret(authFile(p.Repository, "pusher")), true)
+}
+
 func TestTrustFollowsTheFile(t *testing.T) {
 	s, p := serve(t, secure, newRegistry())
 	file := filepath.Join(t.TempDir(), "ca-bundle.crt")
