@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+func newApprove() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "approve STACK [REVISION]",
+		Short: "Approve a stack's waiting change",
+		Long: `Approve the change that a stack is waiting with. Laminate then writes it, and the
+pool reboots into the new image.
+
+Give the REVISION that "diff" showed: if a snippet has changed since, nothing is
+approved. Without it, whatever is waiting now is approved.`,
+		Example: `  laminate diff worker
+  laminate approve worker`,
+		Args: needs(1, 2, "the stack to approve"),
+	}
+	conn, output := addConnection(cmd), addFormat(cmd, formatText, formatJSON)
+	cmd.ValidArgsFunction = conn.complete(stackKind)
+	cmd.RunE = conn.run(func(cmd *cobra.Command, api *cluster, args []string) error {
+		stack, err := api.stack(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		wanted := stack.Status.Revision
+		switch {
+		case wanted == "":
+			return fmt.Errorf("stack %s has no revision to approve; see why with \"laminate status %[1]s\"", stack.Name)
+		case len(args) > 1 && args[1] != wanted:
+			return fmt.Errorf("stack %s wants %s, not %s; review it with \"laminate diff %[1]s\"", stack.Name, wanted, args[1])
+		}
+		result := &approveReport{Stack: stack.Name, Revision: wanted, applied: wanted == stack.Status.AppliedRevision}
+		// An Automatic stack asks too, before it removes what another stack wrote.
+		asks := stack.Spec.Approval == v1alpha1.ApprovalManual || awaitsApproval(stack.Status)
+		if result.Changed = asks && !result.applied && stack.Spec.ApprovedRevision != wanted; result.Changed {
+			patch := client.MergeFrom(stack.DeepCopy())
+			stack.Spec.ApprovedRevision = wanted
+			if err := api.Patch(cmd.Context(), stack, patch); err != nil {
+				return err
+			}
+		}
+		return output.print(cmd, result)
+	})
+	return cmd
+}
+
+func awaitsApproval(status v1alpha1.ContainerfileStackStatus) bool {
+	return slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return c.Reason == v1alpha1.ReasonAwaitingApproval })
+}
+
+type approveReport struct {
+	Stack    string `json:"stack"`
+	Revision string `json:"revision"`
+	// Changed is false if nothing was waiting for approval.
+	Changed bool `json:"changed"`
+	applied bool
+}
+
+func (r *approveReport) writeText(w io.Writer) {
+	switch {
+	case r.Changed:
+		fmt.Fprintf(w, "Approved %s. Follow it with: laminate status %s --watch\n", r.Revision, r.Stack)
+	case r.applied:
+		fmt.Fprintf(w, "Nothing to approve: stack %s has already applied %s.\n", r.Stack, r.Revision)
+	default:
+		fmt.Fprintf(w, "Nothing to approve: stack %s may already write %s.\n", r.Stack, r.Revision)
+	}
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/plan"
+)
+
+// changes names the snippets that differ between two revisions. The admin's text counts as one.
+type changes struct {
+	Added     []string `json:"added,omitempty"`
+	Edited    []string `json:"edited,omitempty"`
+	Removed   []string `json:"removed,omitempty"`
+	Reordered bool     `json:"reordered,omitempty"`
+}
+
+func withInline(in plan.Inputs) []*plan.Snippet {
+	if in.Inline == nil || *in.Inline == "" {
+		return in.Snippets
+	}
+	return append([]*plan.Snippet{plan.InlineSnippet(in.Inline)}, in.Snippets...)
+}
+
+func compare(before, after plan.Inputs) (c changes) {
+	olds, news := plan.ByName(withInline(before)), plan.ByName(withInline(after))
+	var oldOrder, newOrder []string
+	for _, s := range withInline(after) {
+		old := olds[s.Name]
+		if old == nil {
+			c.Added = append(c.Added, s.Name)
+		} else if newOrder = append(newOrder, s.Name); old.Version() != s.Version() {
+			c.Edited = append(c.Edited, s.Name)
+		}
+	}
+	for _, s := range withInline(before) {
+		if news[s.Name] == nil {
+			c.Removed = append(c.Removed, s.Name)
+		} else {
+			oldOrder = append(oldOrder, s.Name)
+		}
+	}
+	c.Reordered = !slices.Equal(oldOrder, newOrder)
+	return c
+}
+
+func (c changes) String() string {
+	var parts []string
+	add := func(verb string, names []string) {
+		if len(names) > 0 {
+			parts = append(parts, verb+" "+some(names))
+		}
+	}
+	add("adds", c.Added)
+	add("edits", c.Edited)
+	add("removes", c.Removed)
+	if c.Reordered {
+		parts = append(parts, "changes the order")
+	}
+	return strings.Join(parts, "; ")
+}
+
+// sourceDiff compares the snippets as their authors wrote them. In the merged
+// content, a changed file or script may show only as another digest.
+func sourceDiff(before, after plan.Inputs) string {
+	olds, news := sourceTexts(before), sourceTexts(after)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(olds)), maps.Keys(news))
+	slices.Sort(names)
+	var out strings.Builder
+	for _, name := range slices.Compact(names) {
+		out.WriteString(unified(name, olds[name], news[name]))
+	}
+	return out.String()
+}
+
+func unified(name, before, after string) string {
+	return udiff.Unified("applied/"+name, "wanted/"+name, before, after)
+}
+
+// sourceTexts lays the inputs out as named texts: each snippet's content, its other fields and its files.
+func sourceTexts(in plan.Inputs) map[string]string {
+	texts := map[string]string{}
+	for _, s := range withInline(in) {
+		texts[s.Name] = strings.TrimSuffix(s.Spec.Content, "\n") + "\n"
+		var fields strings.Builder
+		for _, arg := range s.Spec.Args {
+			fmt.Fprintf(&fields, "arg %s=%q\n", arg.Name, arg.Value)
+		}
+		for _, file := range s.Source().Files {
+			fmt.Fprintf(&fields, "file %q, mode %04o\n", file.Path, file.Mode)
+			text := string(file.Data)
+			if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+				text = fmt.Sprintf("%d binary bytes, sha256:%x\n", len(text), sha256.Sum256(file.Data))
+			}
+			texts[s.Name+"/files/"+strings.ReplaceAll(file.Path, "\n", `\n`)] = text
+		}
+		writeRelations(&fields, s.Spec)
+		texts[s.Name+"/spec"] = fields.String()
+	}
+	return texts
+}
+
+func writeRelations(w *strings.Builder, spec v1alpha1.ContainerfileSnippetSpec) {
+	write := func(relation string, names []string) {
+		for _, name := range names {
+			fmt.Fprintln(w, relation, name)
+		}
+	}
+	write("requires", spec.Requires)
+	write("after", spec.After)
+	write("conflicts", spec.Conflicts)
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/load"
+	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/parse"
+	"github.com/laminate-operator/laminate/internal/plan"
+	"github.com/laminate-operator/laminate/internal/render"
+)
+
+// files is what the user's paths hold, and what has been found in it.
+type files struct {
+	*load.Set
+	*findings
+	snippets []*plan.Snippet
+}
+
+// readFiles reads the paths. If some cannot be read, it still reports what is
+// wrong inside the other snippets, but plans nothing: one may be missing.
+func readFiles(cmd *cobra.Command, paths []string) (*files, error) {
+	set, problems := load.Read(paths, cmd.InOrStdin())
+	f := &files{Set: set, findings: newFindings(cmd)}
+	f.problems(severityNote, set.Notes)
+	f.problems(severityWarning, set.Warnings)
+	f.problems(severityError, problems)
+	for _, object := range set.Snippets {
+		f.origins[object.Name] = set.Origin(object)
+		f.snippets = append(f.snippets, plan.FromObject(object))
+	}
+	switch {
+	case len(problems) > 0:
+		f.check(f.snippets)
+		return nil, errReported
+	case len(set.Snippets)+len(set.Stacks)+len(set.Configs)+len(set.Pools) == 0:
+		return nil, fmt.Errorf("there is no snippet in %s; give snippets as YAML or JSON, or Containerfiles", strings.Join(paths, ", "))
+	}
+	return f, nil
+}
+
+// check reports on each snippet by itself.
+func (f *files) check(snippets []*plan.Snippet) {
+	for _, snippet := range snippets {
+		f.diagnostics(severityError, snippet.Parsed().Errors)
+		f.diagnostics(severityWarning, snippet.Parsed().Warnings)
+	}
+}
+
+// target is one merge that the files describe. Without a stack, it takes every snippet.
+type target struct {
+	name   string
+	stack  *v1alpha1.ContainerfileStack
+	config *mcfgv1.MachineOSConfig
+}
+
+func (t target) isExternal() bool {
+	return t.stack != nil && t.stack.Spec.Target == v1alpha1.TargetExternal
+}
+
+// targets returns one merge for each stack and each MachineOSConfig, and at least one.
+func (f *files) targets() []target {
+	var targets []target
+	for _, stack := range f.Stacks {
+		t := target{name: stack.Name, stack: stack}
+		if !t.isExternal() {
+			t.config = named(f.Configs, stack.Name)
+		}
+		targets = append(targets, t)
+	}
+	for _, config := range f.Configs {
+		if named(f.Stacks, config.Name) != nil {
+			continue
+		}
+		t := target{name: config.Name, config: config}
+		// Among several, each gets the stack that Laminate would make for it.
+		if len(f.Stacks)+len(f.Configs) > 1 {
+			t.stack = &v1alpha1.ContainerfileStack{}
+		}
+		targets = append(targets, t)
+	}
+	if len(targets) == 0 {
+		return []target{{}}
+	}
+	return targets
+}
+
+func named[T metav1.Object](objects []T, name string) (found T) {
+	if i := slices.IndexFunc(objects, func(o T) bool { return o.GetName() == name }); i >= 0 {
+		return objects[i]
+	}
+	return found
+}
+
+// merge plans one target as the controller would on a new cluster, and reports
+// what stands in its way. It returns nil if there is no plan.
+func (f *files) merge(t target, options render.Options) *plan.Plan {
+	selection, ok := f.selection(t)
+	if !ok {
+		return nil
+	}
+	f.check(selection.Snippets)
+	switch {
+	case options.Base != "":
+	case t.isExternal():
+		options = render.Options{Base: plan.AnyBase}
+	case options.PayloadRepository == "" && t.stack != nil && t.stack.Spec.Payload != nil:
+		options.PayloadRepository = t.stack.Spec.Payload.Repository
+	}
+	request := plan.Request{Selection: selection, Options: options}
+	if t.config != nil {
+		f.origins[parse.InlineName] = f.Origin(t.config)
+		var err error
+		if request.Inline, err = mosc.Inline(t.config); err != nil {
+			f.addf(severityError, f.Origin(t.config).Place, "%v", err)
+			return nil
+		}
+	}
+	result, err := plan.Make(request)
+	if stopped, ok := errors.AsType[*plan.Error](err); ok {
+		f.diagnostics(severityError, stopped.List)
+		return nil
+	} else if err != nil {
+		f.addf(severityError, load.Place{}, "%v", err)
+		return nil
+	}
+	tooLarge := false
+	for _, name := range slices.Sorted(maps.Keys(result.Held)) {
+		f.diagnostics(severityError, result.Held[name].Why)
+		tooLarge = tooLarge || result.Held[name].Reason == v1alpha1.ReasonTooLarge
+	}
+	if tooLarge && options == (render.Options{}) {
+		f.addf(severityNote, load.Place{}, "with no stack, --payload-repository turns the payload on; \"render --base --context-dir\" has no size cap")
+	}
+	f.diagnostics(severityWarning, result.Warnings)
+	return result
+}

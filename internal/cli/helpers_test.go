@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/laminate-operator/laminate/test/testenv"
+)
+
+// result is what a user sees of one command.
+type result struct {
+	t              *testing.T
+	stdout, stderr string
+	code           int
+}
+
+func laminate(t *testing.T, args ...string) result {
+	t.Helper()
+	return runAs(t, "", append([]string{"laminate"}, args...)...)
+}
+
+func runAs(t *testing.T, stdin string, argv ...string) result {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	code := Run(t.Context(), argv, strings.NewReader(stdin), &stdout, &stderr)
+	if code != exitOK && (stdout.Len() > 0 || stderr.Len() == 0) {
+		t.Errorf("%v failed, but printed %q and said %q", argv, &stdout, &stderr)
+	}
+	return result{t, stdout.String(), stderr.String(), code}
+}
+
+func (r result) exits(code int) result {
+	r.t.Helper()
+	if r.code != code {
+		r.t.Fatalf("exit code %d, want %d\n%s%s", r.code, code, r.stdout, r.stderr)
+	}
+	return r
+}
+
+func (r result) prints(parts ...string) result {
+	r.t.Helper()
+	inOrder(r.t, r.exits(exitOK).stdout, parts)
+	return r
+}
+
+func (r result) says(parts ...string) result {
+	r.t.Helper()
+	inOrder(r.t, r.stderr, parts)
+	return r
+}
+
+// inOrder looks for the parts one after another, taking any run of white space as one.
+func inOrder(t *testing.T, text string, parts []string) {
+	t.Helper()
+	rest := strings.Join(strings.Fields(text), " ")
+	for _, part := range parts {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Errorf("want %q, in its place, in:\n%s", part, text)
+			return
+		}
+	}
+}
+
+// inFolder moves to a new folder that holds these files.
+func inFolder(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		write(t, name, text)
+	}
+}
+
+func write(t *testing.T, name, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func read(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// inRepository moves to the repository's root.
+func inRepository(t *testing.T) {
+	t.Helper()
+	root, err := testenv.Root()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(root)
+}
+
+// snippetFile returns a snippet's YAML, in which line 1 of the content is line 6.
+func snippetFile(name, role, content string, spec ...string) string {
+	return "apiVersion: laminate.dev/v1alpha1\nkind: ContainerfileSnippet\n" +
+		"metadata: {name: " + name + ", labels: {machineconfiguration.openshift.io/role: " + role + "}}\n" +
+		"spec:\n  content: |\n    " + strings.ReplaceAll(content, "\n", "\n    ") + "\n  " + strings.Join(spec, "\n  ") + "\n"
+}
+
+func stackFile(name, spec string) string {
+	return "apiVersion: laminate.dev/v1alpha1\nkind: ContainerfileStack\nmetadata: {name: " + name + "}\nspec: {" + spec + "}\n"
+}
+
+func configFile(t *testing.T, pool, inline string) string {
+	t.Helper()
+	config := testenv.MachineOSConfig(pool, inline)
+	config.APIVersion, config.Kind = "machineconfiguration.openshift.io/v1", "MachineOSConfig"
+	var out strings.Builder
+	if err := writeYAML(&out, config); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/plan"
+	"github.com/laminate-operator/laminate/internal/revision"
+)
+
+func newHistory() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "history STACK [REVISION]",
+		Short: "List a stack's applied revisions",
+		Long: `List the revisions that a stack has applied, newest first, with what each changed
+and how its build ended. With a REVISION, print that one's content.`,
+		Example: `  laminate history worker`,
+		Args:    needs(1, 2, "the stack"),
+	}
+	conn, output := addConnection(cmd), addFormat(cmd, formatText, formatJSON)
+	cmd.ValidArgsFunction = conn.complete(stackKind)
+	cmd.RunE = conn.run(func(cmd *cobra.Command, api *cluster, args []string) error {
+		stack, err := api.stack(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		history, err := readHistory(cmd.Context(), api, stack)
+		if err != nil {
+			return err
+		}
+		if len(args) == 1 {
+			return output.print(cmd, history)
+		}
+		i := slices.IndexFunc(history.Revisions, func(r revisionReport) bool { return r.Name == args[1] })
+		if i < 0 {
+			return fmt.Errorf("stack %s has no revision %q in its history; \"laminate history %[1]s\" lists them", stack.Name, args[1])
+		}
+		if output.value == formatText {
+			_, err := io.WriteString(cmd.OutOrStdout(), history.Revisions[i].Content) // exact, to be saved or built
+			return err
+		}
+		history.Revisions = history.Revisions[i : i+1]
+		return output.print(cmd, history)
+	})
+	return cmd
+}
+
+type historyReport struct {
+	Stack string `json:"stack"`
+	// Revisions is newest first, and starts with the applied one.
+	Revisions []revisionReport `json:"revisions"`
+}
+
+type revisionReport struct {
+	Name      string              `json:"name"`
+	AppliedAt metav1.Time         `json:"appliedAt"`
+	Cause     revision.Cause      `json:"cause"`
+	Build     v1alpha1.BuildPhase `json:"build,omitempty"`
+	Image     string              `json:"image,omitempty"`
+	Snippets  []string            `json:"snippets,omitempty"`
+	// Changes is from the revision before, if both are stored.
+	Changes *changes `json:"changes,omitempty"`
+	Content string   `json:"content"`
+}
+
+func historyOf(api *cluster, stack *v1alpha1.ContainerfileStack) revision.Store {
+	return revision.Store{Reader: api, Namespace: stack.Status.HistoryNamespace}
+}
+
+func readHistory(ctx context.Context, api *cluster, stack *v1alpha1.ContainerfileStack) (*historyReport, error) {
+	if stack.Status.HistoryNamespace == "" {
+		return nil, fmt.Errorf("stack %s has no history: %s", stack.Name, notSeenYet)
+	}
+	store := historyOf(api, stack)
+	ledger, err := store.Ledger(ctx, stack.Name)
+	if err != nil {
+		return nil, err
+	}
+	history := &historyReport{Stack: stack.Name, Revisions: []revisionReport{}}
+	var before *plan.Inputs
+	for _, entry := range slices.Backward(ledger.History) {
+		r := revisionReport{Name: entry.Revision, AppliedAt: entry.AppliedAt, Cause: entry.Cause, Content: ptr.Deref(entry.Content, "")}
+		r.Build, r.Image = ledger.Outcome(entry)
+		inputs, err := loadIfStored(ctx, store, stack.Name, entry.Revision)
+		if err != nil {
+			return nil, err
+		}
+		if inputs != nil {
+			if err := r.describe(before, inputs, stack.Spec.Target); err != nil {
+				return nil, err
+			}
+		}
+		history.Revisions, before = slices.Insert(history.Revisions, 0, r), inputs
+	}
+	return history, nil
+}
+
+// loadIfStored returns nil for adopted content, whose inputs may never have been stored.
+func loadIfStored(ctx context.Context, store revision.Store, stack, name string) (*plan.Inputs, error) {
+	if name == "" {
+		return nil, nil
+	}
+	inputs, err := store.Load(ctx, stack, name)
+	if errors.Is(err, revision.ErrNotFound) {
+		return nil, nil
+	}
+	return inputs, err
+}
+
+func (r *revisionReport) describe(before, inputs *plan.Inputs, target v1alpha1.Target) error {
+	for _, snippet := range withInline(*inputs) {
+		r.Snippets = append(r.Snippets, snippet.Name)
+	}
+	if before != nil {
+		r.Changes = new(compare(*before, *inputs))
+	}
+	if target != v1alpha1.TargetExternal {
+		return nil
+	}
+	// No content is stored, as a pipeline renders its own.
+	output, err := inputs.Render("")
+	if err != nil {
+		return fmt.Errorf("rendering revision %s: %w", r.Name, err)
+	}
+	r.Content = output.Content
+	return nil
+}
+
+func (h *historyReport) writeText(w io.Writer) {
+	if len(h.Revisions) == 0 {
+		fmt.Fprintf(w, "Stack %s has applied no revision yet.\n", h.Stack)
+		return
+	}
+	rows := [][]string{{"REVISION", "APPLIED", "CAUSE", "BUILD", "CHANGES"}}
+	for _, r := range h.Revisions {
+		what := "-"
+		if r.Changes != nil {
+			what = cmp.Or(r.Changes.String(), what)
+		} else if len(r.Snippets) > 0 {
+			what = "has " + some(r.Snippets)
+		}
+		rows = append(rows, []string{cmp.Or(r.Name, "-"), r.AppliedAt.UTC().Format(time.RFC3339), string(r.Cause), cmp.Or(string(r.Build), "-"), what})
+	}
+	table(w, "", rows)
+}

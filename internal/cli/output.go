@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+const (
+	formatText = "text"
+	formatJSON = "json"
+)
+
+// format is the value of an --output flag.
+type format struct {
+	value   string
+	allowed []string
+}
+
+// addFormat adds --output. The first of the formats is the default.
+func addFormat(cmd *cobra.Command, allowed ...string) *format {
+	f := &format{value: allowed[0], allowed: allowed}
+	cmd.Flags().VarP(f, "output", "o", "what to print: "+strings.Join(allowed, " or "))
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+func (f *format) String() string { return f.value }
+func (f *format) Type() string   { return "FORMAT" }
+
+func (f *format) Set(value string) error {
+	if value = strings.ToLower(value); !slices.Contains(f.allowed, value) {
+		return fmt.Errorf("use %s", strings.Join(f.allowed, " or "))
+	}
+	f.value = value
+	return nil
+}
+
+// report is a command's result. Its fields are its JSON form, which stays compatible.
+type report interface {
+	writeText(w io.Writer)
+}
+
+func (f *format) encode(r report) ([]byte, error) {
+	var out bytes.Buffer
+	if f.value != formatJSON {
+		r.writeText(&out)
+		return []byte(printable(out.String())), nil
+	}
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	err := encoder.Encode(r)
+	return out.Bytes(), err
+}
+
+func (f *format) print(cmd *cobra.Command, r report) error {
+	out, err := f.encode(r)
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(out)
+	}
+	return err
+}
+
+// printable keeps text from a file or a build log from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// table writes rows in aligned columns, with no spaces at the ends of lines.
+func table(w io.Writer, indent string, rows [][]string) {
+	var out strings.Builder
+	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = strings.NewReplacer("\t", " ", "\n", " ").Replace(cell)
+		}
+		fmt.Fprintln(columns, indent+strings.Join(cells, "\t"))
+	}
+	_ = columns.Flush() // a Builder takes every write
+	for line := range strings.Lines(out.String()) {
+		fmt.Fprintln(w, strings.TrimRight(line, " \n"))
+	}
+}
+
+// indented writes each line of the text after the indent.
+func indented(w io.Writer, indent, text string) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(w, strings.TrimRight(indent+line, " \r\n"))
+	}
+}
+
+// count returns "1 error" or "2 errors".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

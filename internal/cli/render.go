@@ -1,0 +1,228 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/load"
+	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/registry"
+	"github.com/laminate-operator/laminate/internal/render"
+)
+
+const (
+	formatContainerfile   = "containerfile"
+	formatMachineOSConfig = "machineosconfig"
+
+	pathsHelp = `A PATH is a file, a folder with all below it, or - for standard input. Files hold
+snippets, stacks, MachineOSConfigs and pools as YAML or JSON, or a plain
+Containerfile, which is a snippet named after its file.`
+)
+
+type renderCommand struct {
+	render.Options
+	stack, contextDir string
+	strict            bool
+	output            *format
+	connection        *connection
+	registry          registry.Client
+}
+
+func newRender() *cobra.Command {
+	r := &renderCommand{}
+	cmd := &cobra.Command{
+		Use:   "render (PATH... | --stack NAME)",
+		Short: "Print the merged Containerfile",
+		Long: `Merge snippets as the controller does, and print the result.
+
+` + pathsHelp + `
+
+All that is given is merged, unless a stack selects. If any snippet would be held,
+nothing is printed. With --stack and no PATH, the stack is read from the cluster.`,
+		Example: `  laminate render snippets/
+
+  # Put the result in a MachineOSConfig, with no operator.
+  laminate render machineosconfig.yaml snippets/ -o machineosconfig | oc apply -f -
+
+  # Build a stack of the cluster yourself.
+  laminate render --stack edge --base "$OS_IMAGE" --context-dir build
+  buildah build build`,
+		PreRunE: r.checkUsage,
+		RunE:    run(r.run),
+	}
+	r.output, r.connection = addFormat(cmd, formatContainerfile, formatMachineOSConfig), addConnection(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&r.stack, "stack", "", "the `NAME` of the stack to render: from the cluster, or from the PATHs if there are any")
+	flags.StringVar(&r.Base, "base", "", "the OS `IMAGE` that the build context starts from")
+	flags.StringVar(&r.contextDir, "context-dir", "", "write a whole build context, with no size cap, into this new or empty `DIR`")
+	flags.StringVar(&r.PayloadRepository, "payload-repository", "", "if the content does not fit, push its scripts and files to `REPO`")
+	flags.BoolVar(&r.strict, "strict", false, "fail on warnings too")
+	registryFlags := flag.NewFlagSet("registry", flag.ContinueOnError)
+	r.registry.AddFlags(registryFlags)
+	flags.AddGoFlagSet(registryFlags)
+	_ = cmd.MarkFlagDirname("context-dir")
+	_ = cmd.RegisterFlagCompletionFunc("stack", r.connection.complete(stackKind))
+	return cmd
+}
+
+func (r *renderCommand) checkUsage(cmd *cobra.Command, paths []string) error {
+	for _, name := range []string{"stack", "base", "context-dir", "payload-repository"} {
+		if f := cmd.Flags().Lookup(name); f.Changed && f.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	switch {
+	case len(paths) == 0 && r.stack == "":
+		return errors.New("name the files or folders to merge, - for standard input, or a --stack of the cluster")
+	case (r.Base == "") != (r.contextDir == ""):
+		return errors.New("--base and --context-dir go together; give both")
+	case r.Base != "" && r.PayloadRepository != "":
+		return errors.New("a build context has no size cap; leave out --payload-repository")
+	case r.output.value == formatMachineOSConfig && (r.Base != "" || len(paths) == 0):
+		return errors.New("-o machineosconfig prints a MachineOSConfig from the PATHs; give one, and no --context-dir")
+	}
+	return nil
+}
+
+func (r *renderCommand) run(cmd *cobra.Command, paths []string) error {
+	if len(paths) > 0 {
+		return r.fromFiles(cmd, paths)
+	}
+	return r.connection.run(r.fromCluster)(cmd, nil)
+}
+
+func (r *renderCommand) fromFiles(cmd *cobra.Command, paths []string) error {
+	f, err := readFiles(cmd, paths)
+	if err != nil {
+		return err
+	}
+	t, err := r.pick(f)
+	if err != nil {
+		return err
+	}
+	asConfig := r.output.value == formatMachineOSConfig
+	if asConfig && t.config == nil {
+		return errors.New("-o machineosconfig needs the MachineOSConfig among the files, under the name of its stack; add the output of \"oc get machineosconfig NAME -o yaml\"")
+	}
+	result := f.merge(t, r.Options)
+	if result != nil && result.Output.Payload != nil && r.PayloadRepository == "" {
+		// Only the flag pushes, and a pool would fail to build without the payload.
+		level := severityWarning
+		if asConfig {
+			level = severityError
+		}
+		f.addf(level, f.Origin(t.stack).Place, "the content needs a payload, which is not pushed; add --payload-repository %s", result.Inputs.PayloadRepository)
+	}
+	if err := f.err(r.strict); err != nil {
+		return err
+	}
+	if asConfig {
+		if err := r.push(cmd, result.Output); err != nil {
+			return err
+		}
+		mosc.Write(t.config, result)
+		return writeYAML(cmd.OutOrStdout(), t.config)
+	}
+	output := result.Output
+	if t.isExternal() {
+		// It was planned with a stand-in base, only to lift the size cap.
+		if output, err = result.Inputs.Render(r.Base); err != nil {
+			return err
+		}
+	}
+	return r.deliver(cmd, output)
+}
+
+// pick returns the one merge that is meant.
+func (r *renderCommand) pick(f *files) (target, error) {
+	targets := f.targets()
+	var names []string
+	for _, t := range targets {
+		if t.name == r.stack || r.stack == "" && len(targets) == 1 {
+			return t, nil
+		}
+		names = append(names, t.name)
+	}
+	complete := slices.DeleteFunc(slices.Clone(targets), func(t target) bool { return t.config == nil })
+	switch {
+	case names[0] == "":
+		return target{}, fmt.Errorf("the files have no stack %q; add it, or give no PATH to read it from the cluster", r.stack)
+	case r.stack != "":
+		return target{}, fmt.Errorf("the files have no stack %q; use one of %s", r.stack, some(names))
+	case len(complete) == 1 && named(f.Stacks, complete[0].name) != nil:
+		f.addf(severityNote, load.Place{}, "rendering stack %s, whose MachineOSConfig is given; --stack picks another", complete[0].name)
+		return complete[0], nil
+	}
+	return target{}, fmt.Errorf("the files describe several stacks: %s; pick one with --stack", some(names))
+}
+
+// fromCluster renders the applied revision: the one that has settled and been
+// approved, with the last good version of each held snippet.
+func (r *renderCommand) fromCluster(cmd *cobra.Command, api *cluster, _ []string) error {
+	stack, err := api.stack(cmd.Context(), r.stack)
+	if err != nil {
+		return err
+	}
+	status := stack.Status
+	if status.AppliedRevision == "" {
+		return fmt.Errorf("stack %s has applied no revision yet; see why with \"laminate status %[1]s\"", stack.Name)
+	}
+	inputs, err := historyOf(api, stack).Load(cmd.Context(), stack.Name, status.AppliedRevision)
+	if err != nil {
+		return fmt.Errorf("reading revision %s: %w", status.AppliedRevision, err)
+	}
+	f := newFindings(cmd)
+	f.addf(severityNote, load.Place{}, "stack %s is at %s, with %s", stack.Name, status.AppliedRevision, count(len(inputs.Snippets), "snippet"))
+	if status.Revision != status.AppliedRevision || status.ObservedGeneration < stack.Generation {
+		f.addf(severityWarning, load.Place{}, "a newer change is not applied yet, and is left out; see \"laminate status %s\"", stack.Name)
+	}
+	for _, snippet := range status.Snippets {
+		if snippet.State == v1alpha1.StateHeld {
+			f.addf(severityWarning, load.Place{}, "%s is held, so its present version is left out: %s", snippet.Name, snippet.Message)
+		}
+	}
+	inputs.PayloadRepository = cmp.Or(r.PayloadRepository, inputs.PayloadRepository)
+	output, err := inputs.Render(r.Base)
+	if err != nil {
+		return err
+	}
+	f.diagnostics(severityWarning, output.Warnings)
+	if err := f.err(r.strict); err != nil {
+		return err
+	}
+	return r.deliver(cmd, output)
+}
+
+func (r *renderCommand) deliver(cmd *cobra.Command, output *render.Output) error {
+	if r.contextDir != "" {
+		if err := writeContext(r.contextDir, output); err != nil {
+			return err
+		}
+		sayf(cmd, "Wrote a Containerfile and %s to %s.", count(len(output.Context), "file"), r.contextDir)
+		return nil
+	}
+	if err := r.push(cmd, output); err != nil {
+		return err
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), output.Content)
+	return err
+}
+
+// push comes before any output, so that nothing printed names a missing image.
+func (r *renderCommand) push(cmd *cobra.Command, output *render.Output) error {
+	if output.Payload == nil || r.PayloadRepository == "" {
+		return nil
+	}
+	if _, err := r.registry.Ensure(cmd.Context(), output.Payload, registry.UserCredentials()); err != nil {
+		return err
+	}
+	sayf(cmd, "The payload is at %s; the build's pull secret must cover it.", output.Payload.Reference())
+	return nil
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+func newRetry() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retry STACK|SNIPPET",
+		Short: "Try again after a failed build",
+		Long: `Try again after a failed build whose cause has passed, such as a repository that
+was down. Name a stack for all that it holds, or one snippet. If a stack and a
+snippet share the name, write stack/NAME or snippet/NAME.
+
+A snippet that is edited is tried again without this.`,
+		Example: `  laminate retry worker
+  laminate retry 50-ice-driver`,
+		Args: needs(1, 1, "the stack or snippet to try again"),
+	}
+	conn, output := addConnection(cmd), addFormat(cmd, formatText, formatJSON)
+	cmd.ValidArgsFunction = conn.complete(stackKind, snippetKind)
+	cmd.RunE = conn.run(func(cmd *cobra.Command, api *cluster, args []string) error {
+		target, err := findRetryTarget(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		result := &retryReport{Kind: target.Kind, Name: target.Name, Retry: time.Now().UTC().Format(time.RFC3339Nano)}
+		patch := client.MergeFrom(target.DeepCopy())
+		metav1.SetMetaDataAnnotation(&target.ObjectMeta, v1alpha1.RetryAnnotation, result.Retry)
+		if err := api.Patch(cmd.Context(), target, patch); err != nil {
+			return err
+		}
+		return output.print(cmd, result)
+	})
+	return cmd
+}
+
+func findRetryTarget(ctx context.Context, api *cluster, argument string) (*metav1.PartialObjectMetadata, error) {
+	prefix, name, qualified := strings.Cut(argument, "/")
+	if !qualified {
+		prefix, name = "", argument
+	}
+	var found []*metav1.PartialObjectMetadata
+	for _, kind := range []string{stackKind, snippetKind} {
+		if qualified && !strings.EqualFold(prefix, kind) && !strings.EqualFold("Containerfile"+prefix, kind) {
+			continue
+		}
+		object := &metav1.PartialObjectMetadata{}
+		object.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
+		if err := api.Get(ctx, client.ObjectKey{Name: name}, object); err == nil {
+			found = append(found, object)
+		} else if !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("there is no stack or snippet %q; \"laminate status\" lists them", argument)
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("both a stack and a snippet are named %s; write stack/%[1]s or snippet/%[1]s", name)
+}
+
+type retryReport struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+	// Retry is the annotation's new value.
+	Retry string `json:"retry"`
+}
+
+func (r *retryReport) writeText(w io.Writer) {
+	fmt.Fprintf(w, "Asked for another try of %s %s. Follow it with: laminate status --watch\n", r.Kind, r.Name)
+}

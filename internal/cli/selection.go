@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"cmp"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/load"
+	"github.com/laminate-operator/laminate/internal/plan"
+)
+
+// selection picks the target's snippets, and says which it leaves out.
+func (f *files) selection(t target) (plan.Selection, bool) {
+	if t.stack == nil {
+		f.warnOfOtherRoles(t)
+		return plan.All(f.snippets), true
+	}
+	place := f.Origin(t.stack).Place
+	selector, err := plan.NewSelector(t.stack.Spec.Snippets, f.pool(t))
+	if err != nil {
+		f.addf(severityError, place, "stack %s: %v", t.name, err)
+		return plan.Selection{}, false
+	}
+	selection := selector.Select(f.snippets)
+	if len(selection.Missing) > 0 {
+		f.addf(severityError, place, "stack %s lists snippets that are not given: %s; add their files, or take them off the list", t.name, some(selection.Missing))
+	}
+	var left []string
+	selected := sets.New(selection.Snippets...)
+	for _, snippet := range f.snippets {
+		if !selected.Has(snippet) {
+			left = append(left, snippet.Name)
+		}
+	}
+	if len(left) > 0 {
+		f.addf(severityNote, place, "stack %s does not select %s", t.name, some(left))
+	}
+	return selection, true
+}
+
+// warnOfOtherRoles points out where merging everything differs from what a cluster would do.
+func (f *files) warnOfOtherRoles(t target) {
+	if t.config == nil {
+		return
+	}
+	selector, err := plan.NewSelector(v1alpha1.SnippetSelection{}, f.pool(t))
+	if err != nil {
+		return
+	}
+	selected := sets.New(selector.Select(f.snippets).Snippets...)
+	for _, snippet := range f.snippets {
+		if role := snippet.Labels[v1alpha1.RoleLabel]; role != "" && !selected.Has(snippet) {
+			f.addf(severityWarning, f.origins[snippet.Name].Place, "%s has the role %s, and is merged into %s all the same; leave it out, or give a stack to select by pool",
+				snippet.Name, role, t.name)
+		}
+	}
+}
+
+// pool returns the target's pool if it is given, or else one as OpenShift sets
+// them up: master and worker take their own role, and the others worker's too.
+func (f *files) pool(t target) *mcfgv1.MachineConfigPool {
+	name := t.name
+	if t.config != nil {
+		name = t.config.Spec.MachineConfigPool.Name
+	}
+	if pool := named(f.Pools, name); pool != nil {
+		return pool
+	}
+	roles := []string{name}
+	if name != "master" && name != "worker" {
+		roles = append(roles, "worker")
+	}
+	if len(roles) > 1 && t.stack != nil && cmp.Or(t.stack.Spec.Snippets.From, v1alpha1.FromPool) == v1alpha1.FromPool {
+		f.addf(severityNote, load.Place{}, "the MachineConfigPool %s is not given, so it is taken to select the roles %[1]s and worker", name)
+	}
+	return &mcfgv1.MachineConfigPool{Spec: mcfgv1.MachineConfigPoolSpec{MachineConfigSelector: &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{{Key: v1alpha1.RoleLabel, Operator: metav1.LabelSelectorOpIn, Values: roles}},
+	}}}
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+func newStatus() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status [STACK]",
+		Short: "Show each stack's snippets, size and rollout",
+		Long: `Show each stack: its snippets in order and their state, the size used, the build
+and the rollout. Snippets that reach no stack are listed with the reason.`,
+		Example: `  laminate status
+  laminate status worker --watch`,
+		Args: needs(0, 1, ""),
+	}
+	conn, output := addConnection(cmd), addFormat(cmd, formatText, formatJSON)
+	watch := cmd.Flags().BoolP("watch", "w", false, "print again at each change, until interrupted")
+	cmd.ValidArgsFunction = conn.complete(stackKind)
+	cmd.RunE = conn.run(func(cmd *cobra.Command, api *cluster, args []string) error {
+		name := strings.Join(args, "")
+		// Also before a watch, which would retry for ever where this fails at once.
+		status, err := readStatus(cmd.Context(), api, name)
+		switch {
+		case err != nil:
+			return err
+		case *watch:
+			return watchStatus(cmd, api, name, output)
+		case name != "" && len(status.Stacks) == 0:
+			_, err := api.stack(cmd.Context(), name)
+			return err
+		}
+		return output.print(cmd, status)
+	})
+	return cmd
+}
+
+type statusReport struct {
+	Stacks []stackReport `json:"stacks"`
+	// UnusedSnippets reach no stack.
+	UnusedSnippets []unusedSnippet `json:"unusedSnippets,omitempty"`
+}
+
+type stackReport struct {
+	Name       string                            `json:"name"`
+	Generation int64                             `json:"generation"`
+	Spec       v1alpha1.ContainerfileStackSpec   `json:"spec"`
+	Status     v1alpha1.ContainerfileStackStatus `json:"status"`
+}
+
+type unusedSnippet struct {
+	Name    string `json:"name"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// readStatus reports on the named stack, or with no name on everything.
+func readStatus(ctx context.Context, from client.Reader, name string) (*statusReport, error) {
+	var stacks v1alpha1.ContainerfileStackList
+	if err := from.List(ctx, &stacks); err != nil {
+		return nil, err
+	}
+	r := &statusReport{Stacks: []stackReport{}}
+	for _, stack := range stacks.Items {
+		if name == "" || name == stack.Name {
+			r.Stacks = append(r.Stacks, stackReport{stack.Name, stack.Generation, stack.Spec, stack.Status})
+		}
+	}
+	slices.SortFunc(r.Stacks, func(a, b stackReport) int { return strings.Compare(a.Name, b.Name) })
+	if name != "" {
+		return r, nil
+	}
+
+	var snippets v1alpha1.ContainerfileSnippetList
+	if err := from.List(ctx, &snippets); err != nil {
+		return nil, err
+	}
+	for _, snippet := range snippets.Items {
+		if len(snippet.Status.Stacks) > 0 {
+			continue
+		}
+		unused := unusedSnippet{snippet.Name, v1alpha1.ReasonPending, notSeenYet}
+		if ready := meta.FindStatusCondition(snippet.Status.Conditions, v1alpha1.ConditionReady); ready != nil {
+			unused.Reason, unused.Message = ready.Reason, ready.Message
+		}
+		r.UnusedSnippets = append(r.UnusedSnippets, unused)
+	}
+	slices.SortFunc(r.UnusedSnippets, func(a, b unusedSnippet) int { return strings.Compare(a.Name, b.Name) })
+	return r, nil
+}

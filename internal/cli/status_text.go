@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+const (
+	notSeenYet = "the merge controller has not reported on it yet; if this lasts, check that it is running"
+	logLines   = 8
+)
+
+func (r *statusReport) writeText(w io.Writer) {
+	if len(r.Stacks) == 0 {
+		fmt.Fprintf(w, "No stack yet: %s.\n", howStacksAppear)
+	}
+	for i, stack := range r.Stacks {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		stack.writeText(w)
+	}
+	if len(r.UnusedSnippets) > 0 {
+		fmt.Fprintln(w, "\nSnippets on no stack")
+		var rows [][]string
+		for _, snippet := range r.UnusedSnippets {
+			rows = append(rows, []string{snippet.Name, snippet.Message})
+		}
+		table(w, "  ", rows)
+	}
+}
+
+func (s *stackReport) writeText(w io.Writer) {
+	ready := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionReady)
+	if ready == nil {
+		fmt.Fprintf(w, "Stack %s: %s\n", s.Name, notSeenYet)
+		return
+	}
+	headline := ready.Reason
+	if ready.Status == metav1.ConditionTrue {
+		headline = v1alpha1.ConditionReady
+	}
+	if meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionDegraded) {
+		headline += ", degraded"
+	}
+	fmt.Fprintf(w, "Stack %s: %s\n", s.Name, headline)
+	table(w, "  ", s.facts(ready))
+	s.writeSnippets(w)
+	s.writeFailure(w)
+	for _, warning := range s.Status.Warnings {
+		fmt.Fprintln(w)
+		indented(w, "  ", "warning: "+warning)
+	}
+}
+
+// facts returns the rows above the snippets.
+func (s *stackReport) facts(ready *metav1.Condition) (rows [][]string) {
+	add := func(name, format string, args ...any) {
+		rows = append(rows, []string{name, fmt.Sprintf(format, args...)})
+	}
+	status := s.Status
+	if status.ObservedGeneration < s.Generation {
+		add("Stale", "the merge controller has not yet seen the stack's last edit")
+	}
+	degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded)
+	isDegraded := degraded != nil && degraded.Status == metav1.ConditionTrue
+	if ready.Status != metav1.ConditionTrue && (!isDegraded || degraded.Message != ready.Message) {
+		add("Now", "%s", ready.Message)
+	}
+	if isDegraded {
+		add("Degraded", "%s", degraded.Message)
+	}
+	if status.Revision == "" || status.Revision == status.AppliedRevision {
+		add("Revision", "%s", cmp.Or(status.AppliedRevision, "none"))
+	} else {
+		add("Revision", "%s applied, %s wanted", cmp.Or(status.AppliedRevision, "none"), status.Revision)
+	}
+	if status.SizeLimit > 0 {
+		add("Size", "%s %d of %d characters", bar(status.Size, status.SizeLimit), status.Size, status.SizeLimit)
+	} else {
+		add("Size", "%d characters; a pipeline builds it, with no cap", status.Size)
+	}
+	if build := status.Build; build != nil {
+		add("Build", "%s: %s", build.Name, build.Phase)
+	}
+	if rollout := status.Rollout; rollout != nil {
+		add("Rollout", "%s %d of %s", bar(rollout.UpdatedNodes, rollout.Nodes), rollout.UpdatedNodes, count(int(rollout.Nodes), "node"))
+	}
+	if awaitsApproval(status) {
+		add("Next", "laminate diff %[1]s; laminate approve %[1]s %[2]s", s.Name, status.Revision)
+	}
+	return rows
+}
+
+// bar is full only when done reaches total, and empty only at 0.
+func bar(done, total int32) string {
+	const width = 20
+	filled := 0
+	if done > 0 && total > 0 {
+		filled = min(width, max(1, int(done)*width/int(total)))
+	}
+	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", width-filled) + "]"
+}
+
+func (s *stackReport) writeSnippets(w io.Writer) {
+	snippets := s.Status.Snippets
+	if len(snippets) == 0 {
+		return
+	}
+	rows := [][]string{{"SNIPPET", "STATE", "SIZE", "NOTE"}}
+	for _, snippet := range snippets {
+		size := "-"
+		if snippet.Size > 0 {
+			size = strconv.Itoa(int(snippet.Size))
+		}
+		rows = append(rows, []string{snippet.Name, string(snippet.State), size, note(snippet.SnippetProgress)})
+	}
+	fmt.Fprintln(w)
+	table(w, "  ", rows)
+	if more := int(s.Status.SnippetCount) - len(snippets); more > 0 {
+		fmt.Fprintf(w, "  and at least %d more\n", more)
+	}
+	for _, snippet := range snippets {
+		if snippet.State == v1alpha1.StateHeld {
+			fmt.Fprintf(w, "\n  %s is held:\n", snippet.Name)
+			indented(w, "    ", snippet.Message)
+		}
+	}
+}
+
+// note says what the state leaves out.
+func note(p v1alpha1.SnippetProgress) string {
+	var notes []string
+	if p.State != v1alpha1.StateRolledOut && p.Reason != string(p.State) && p.Reason != "" || p.Reason == v1alpha1.ReasonRequiredByAnother {
+		notes = append(notes, p.Reason)
+	}
+	if p.State != v1alpha1.StateRolledOut && p.RolledOutGeneration > 0 {
+		notes = append(notes, fmt.Sprintf("the nodes run generation %d", p.RolledOutGeneration))
+	} else if p.State == v1alpha1.StateHeld && p.AppliedGeneration > 0 {
+		notes = append(notes, fmt.Sprintf("generation %d stays", p.AppliedGeneration))
+	}
+	return strings.Join(notes, "; ")
+}
+
+// writeFailure shows the last failed build for as long as it matters.
+func (s *stackReport) writeFailure(w io.Writer) {
+	failure := s.Status.LastFailure
+	if failure == nil || !meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionDegraded) {
+		return
+	}
+	fmt.Fprintf(w, "\n  The last failed build was %s", failure.Build)
+	if failure.Snippet != "" {
+		fmt.Fprintf(w, ", at %s:%d", failure.Snippet, failure.Line)
+	}
+	fmt.Fprintln(w, ":")
+	lines := strings.Split(strings.TrimRight(failure.Log, "\n"), "\n")
+	indented(w, "    | ", strings.Join(lines[max(0, len(lines)-logLines):], "\n"))
+	fmt.Fprintf(w, "  Mend the snippet, or if the cause has passed, run: laminate retry %s\n", s.Name)
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+// watchStatus prints the status whenever it differs from the last one printed.
+func watchStatus(cmd *cobra.Command, api *cluster, name string, output *format) error {
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	watched := []client.Object{&v1alpha1.ContainerfileStack{}}
+	if name == "" {
+		watched = append(watched, &v1alpha1.ContainerfileSnippet{})
+	}
+	w, err := startWatch(ctx, api, watched)
+	if err != nil {
+		return err
+	}
+	var last []byte
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-w.faults:
+			if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+				return err
+			}
+			sayf(cmd, "warning: the status may be out of date, as the watch failed: %v; trying again", err)
+		case <-w.changes:
+			if !w.synced() {
+				time.AfterFunc(50*time.Millisecond, w.changed)
+				continue
+			}
+			status, err := readStatus(ctx, w.cache, name)
+			if err != nil {
+				return err
+			}
+			out, err := output.encode(status)
+			if err == nil && !bytes.Equal(out, last) {
+				_, err = io.WriteString(cmd.OutOrStdout(), frameStart(cmd.OutOrStdout(), output)+string(out))
+			}
+			if last = out; err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// frameStart redraws a terminal, and sets each status apart in a log.
+func frameStart(w io.Writer, output *format) string {
+	if output.value == formatJSON {
+		return ""
+	}
+	now := time.Now().Format(time.TimeOnly)
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return fmt.Sprintf("\x1b[H\x1b[2JLast change at %s. Ctrl-C stops.\n\n", now)
+	}
+	return fmt.Sprintf("--- %s\n", now)
+}
+
+// watcher keeps a cache of some kinds, and signals each change and fault.
+type watcher struct {
+	cache     cache.Cache
+	informers []cache.Informer
+	changes   chan struct{}
+	faults    chan error
+}
+
+func startWatch(ctx context.Context, api *cluster, kinds []client.Object) (*watcher, error) {
+	w := &watcher{changes: make(chan struct{}, 1), faults: make(chan error, 1)}
+	var err error
+	w.cache, err = cache.New(api.config, cache.Options{
+		Scheme: api.Scheme(),
+		Mapper: api.RESTMapper(),
+		DefaultWatchErrorHandler: func(_ context.Context, _ *toolscache.Reflector, err error) {
+			if !errors.Is(err, io.EOF) && !apierrors.IsResourceExpired(err) {
+				offer(w.faults, err)
+			}
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds {
+		informer, err := w.cache.GetInformer(ctx, kind)
+		if err == nil {
+			_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+				AddFunc:    func(any) { w.changed() },
+				UpdateFunc: func(_, _ any) { w.changed() },
+				DeleteFunc: func(any) { w.changed() },
+			})
+		}
+		if err != nil {
+			return nil, err
+		}
+		w.informers = append(w.informers, informer)
+	}
+	go func() { _ = w.cache.Start(ctx) }() // it fails only if started twice
+	w.changed()
+	return w, nil
+}
+
+func (w *watcher) changed() { offer(w.changes, struct{}{}) }
+
+func (w *watcher) synced() bool {
+	return !slices.ContainsFunc(w.informers, func(i cache.Informer) bool { return !i.HasSynced() })
+}
+
+// offer sends unless a value is already waiting.
+func offer[T any](to chan<- T, value T) {
+	select {
+	case to <- value:
+	default:
+	}
+}

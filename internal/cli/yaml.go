@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// writeYAML prints an object, without its status, as a person would write it:
+// names first, text as blocks, modes in octal.
+func writeYAML(w io.Writer, object runtime.Object) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return err
+	}
+	delete(content, "status")
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	if err := cmp.Or(encoder.Encode(yamlNode("", content)), encoder.Close()); err != nil {
+		return err
+	}
+	_, err = w.Write(out.Bytes())
+	return err
+}
+
+// leadingKeys come before the other keys of a map.
+var leadingKeys = []string{"apiVersion", "kind", "name", "path", "mode", "machineConfigPool", "containerfileArch"}
+
+var (
+	// plainText needs no quotes, also under the YAML 1.1 of kubectl, unless it is a yaml11Word.
+	plainText  = regexp.MustCompile(`^[A-Za-z_/]|^\d[\w.-]*-[A-Za-z]`)
+	yaml11Word = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off)$`)
+	// notForABlock is text that a block would not give back.
+	notForABlock = regexp.MustCompile(`^\s|[\x{85}\x{2028}\x{2029}]`)
+)
+
+func yamlNode(key string, value any) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)}
+	switch value := value.(type) {
+	case map[string]any:
+		node = &yaml.Node{Kind: yaml.MappingNode}
+		rank := func(key string) uint { return uint(slices.Index(leadingKeys, key)) } // -1 sorts last
+		for _, key := range slices.SortedFunc(maps.Keys(value), func(a, b string) int {
+			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+		}) {
+			if value[key] != nil {
+				node.Content = append(node.Content, yamlNode("", key), yamlNode(key, value[key]))
+			}
+		}
+	case []any:
+		node = &yaml.Node{Kind: yaml.SequenceNode}
+		for _, item := range value {
+			node.Content = append(node.Content, yamlNode("", item))
+		}
+	case string:
+		node.Tag = "!!str"
+		switch block := strings.Contains(value, "\n"); {
+		case notForABlock.MatchString(value), !block && (!plainText.MatchString(value) || yaml11Word.MatchString(value)):
+			node.Style = yaml.DoubleQuotedStyle
+		case block:
+			node.Style = yaml.LiteralStyle
+		}
+	case int64:
+		if key == "mode" {
+			node.Value = fmt.Sprintf("%#o", value)
+		}
+	}
+	return node
+}
