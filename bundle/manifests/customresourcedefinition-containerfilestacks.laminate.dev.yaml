@@ -1,0 +1,527 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+    laminate.dev/version: 0.1.0
+  name: containerfilestacks.laminate.dev
+spec:
+  group: laminate.dev
+  names:
+    categories:
+    - laminate
+    kind: ContainerfileStack
+    listKind: ContainerfileStackList
+    plural: containerfilestacks
+    shortNames:
+    - cfstack
+    - stack
+    - stacks
+    singular: containerfilestack
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.snippetCount
+      name: Snippets
+      type: integer
+    - jsonPath: .status.size
+      name: Size
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Degraded")].status
+      name: Degraded
+      type: string
+    - jsonPath: .status.appliedRevision
+      name: Applied
+      type: string
+    - jsonPath: .status.revision
+      name: Wanted
+      priority: 1
+      type: string
+    - jsonPath: .spec.approval
+      name: Approval
+      priority: 1
+      type: string
+    - jsonPath: .spec.target
+      name: Target
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          ContainerfileStack merges snippets into the MachineOSConfig of the same name,
+          or for a pipeline. Laminate makes one when a snippet first matches a pool that
+          has a MachineOSConfig. Deleting a stack leaves the MachineOSConfig as it is.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: spec says which snippets are merged, and when. Every field
+              is optional.
+            properties:
+              approval:
+                default: Automatic
+                description: |-
+                  approval is Automatic, the default, or Manual. With Manual, a change waits
+                  until approvedRevision names it. Repairs and rollbacks need no approval.
+                enum:
+                - Automatic
+                - Manual
+                type: string
+              approvedRevision:
+                description: |-
+                  approvedRevision names the revision that may be written: copy it from
+                  status.revision. A revision's name depends on its inputs alone, so Git can hold it.
+                maxLength: 63
+                type: string
+              onBuildFailure:
+                default: Rollback
+                description: |-
+                  onBuildFailure is Rollback, the default, or Hold. Rollback returns to the last
+                  revision that built on this base image, and holds the snippet at fault. Hold
+                  leaves the failed content in place, and so the pool degraded, until it is mended.
+                enum:
+                - Rollback
+                - Hold
+                type: string
+              payload:
+                description: |-
+                  payload is where scripts and files go, as an image, when the merged content
+                  would pass 4096 characters. If it is left out, a change that does not fit is held.
+                properties:
+                  pushSecret:
+                    description: |-
+                      pushSecret names a Secret of type kubernetes.io/dockerconfigjson in Laminate's
+                      namespace. If it is left out, the push is anonymous.
+                    properties:
+                      name:
+                        description: name is the Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  repository:
+                    description: |-
+                      repository is an image repository with its registry and no tag, such as
+                      registry.example.com/os/payload. The build's pull secret must cover it.
+                    maxLength: 255
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a registry and a path with no tag or digest,
+                        such as registry.example.com/os/payload
+                      rule: self.matches('^[A-Za-z0-9][-.A-Za-z0-9]*(:[0-9]{1,5})?(/[a-z0-9]+([-._]+[a-z0-9]+)*)+$')
+                        && self.matches('^(localhost/|[^/]*[.:])')
+                required:
+                - repository
+                type: object
+              settleTime:
+                default: 30s
+                description: |-
+                  settleTime is the quiet time before a write, so that a burst of edits is one
+                  reboot. A stream of edits delays the write by at most ten times as long.
+                  From 0s to 24h; 30s if it is left out.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration from 0s to 24h, such as 30s or 5m
+                  rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
+                    && duration(self) <= duration('24h')
+              snippets:
+                default: {}
+                description: snippets picks the snippets. If it is left out, the pool
+                  picks them.
+                properties:
+                  exclude:
+                    description: exclude names snippets to leave out, however they
+                      were picked.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: set
+                  from:
+                    default: Pool
+                    description: |-
+                      from is Pool, the default, Selector, List or None. Pool matches the snippets'
+                      labels with the pool's machineConfigSelector; an External stack uses the pool
+                      that has its name. None takes every snippet out.
+                    enum:
+                    - Pool
+                    - Selector
+                    - List
+                    - None
+                    type: string
+                  list:
+                    description: 'list names exactly the snippets to merge, in their
+                      order, with from: List.'
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  selector:
+                    description: 'selector matches the snippets'' labels, with from:
+                      Selector. An empty one matches all.'
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                type: string
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                type: object
+                x-kubernetes-validations:
+                - message: 'selector is required with from: Selector, and not allowed
+                    otherwise'
+                  rule: (has(self.from) && self.from == 'Selector') == has(self.selector)
+                - message: 'list is allowed only with from: List'
+                  rule: has(self.from) && self.from == 'List' || !has(self.list) ||
+                    size(self.list) == 0
+              target:
+                default: MachineOSConfig
+                description: |-
+                  target is MachineOSConfig, the default, or External. A pipeline builds an
+                  External stack with "laminate render --stack": it needs no pool, has no cap
+                  of 4096 characters, and is Ready once merged. The target cannot be changed.
+                enum:
+                - MachineOSConfig
+                - External
+                type: string
+                x-kubernetes-validations:
+                - message: target cannot be changed; create another stack
+                  rule: self == oldSelf
+            type: object
+            x-kubernetes-validations:
+            - message: an External stack has no size cap; remove payload
+              rule: '!has(self.payload) || self.target != ''External'''
+          status:
+            description: status says what is wanted, what is applied, and how far
+              that has come.
+            properties:
+              appliedRevision:
+                description: |-
+                  appliedRevision is the revision in the MachineOSConfig, or the one that
+                  pipelines get from an External stack.
+                maxLength: 63
+                type: string
+              build:
+                description: build is the MachineOSBuild of the applied revision,
+                  once there is one.
+                properties:
+                  image:
+                    description: image is the built image, by digest.
+                    maxLength: 512
+                    type: string
+                  name:
+                    description: name is the MachineOSBuild's name.
+                    maxLength: 253
+                    type: string
+                  phase:
+                    description: |-
+                      phase is Building, Succeeded, Failed, Interrupted or Reused. Reused means
+                      that the MCO built nothing, and gave it the image of another revision.
+                    enum:
+                    - Building
+                    - Succeeded
+                    - Failed
+                    - Interrupted
+                    - Reused
+                    type: string
+                required:
+                - name
+                - phase
+                type: object
+              conditions:
+                description: |-
+                  conditions are Ready (the wanted revision is on the nodes), Progressing (a
+                  change is on its way) and Degraded (something needs attention).
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              heldCount:
+                description: heldCount is the number of snippets that are held.
+                format: int32
+                type: integer
+              historyNamespace:
+                description: historyNamespace is the namespace of the ControllerRevisions
+                  that hold the revisions.
+                maxLength: 63
+                type: string
+              images:
+                description: |-
+                  images lists what a build of the wanted revision must pull, the payload
+                  included. Mirror these, and cover them in the pull secret.
+                items:
+                  maxLength: 512
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              lastFailure:
+                description: |-
+                  lastFailure is the last build that failed. The MCO deletes its log when the
+                  next build starts, so the end of it is kept here.
+                properties:
+                  build:
+                    description: build is the MachineOSBuild's name.
+                    maxLength: 253
+                    type: string
+                  line:
+                    description: line is the line of that step in the snippet's content.
+                    format: int32
+                    type: integer
+                  log:
+                    description: log is the end of the build's log, or why there is
+                      none.
+                    maxLength: 4096
+                    type: string
+                  revision:
+                    description: revision is the revision that failed.
+                    maxLength: 63
+                    type: string
+                  snippet:
+                    description: snippet is the snippet whose step failed, or "(inline)",
+                      if the log names a step.
+                    maxLength: 253
+                    type: string
+                required:
+                - build
+                type: object
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              revision:
+                description: 'revision is the wanted revision: all that can be merged
+                  now.'
+                maxLength: 63
+                type: string
+              rollout:
+                description: rollout counts the pool's nodes that run the applied
+                  revision.
+                properties:
+                  nodes:
+                    description: nodes is the number of nodes in the pool.
+                    format: int32
+                    type: integer
+                  updatedNodes:
+                    description: updatedNodes is the number of them that run the applied
+                      revision.
+                    format: int32
+                    type: integer
+                required:
+                - nodes
+                - updatedNodes
+                type: object
+              size:
+                description: size is the length of the wanted revision's content,
+                  in characters.
+                format: int32
+                type: integer
+              sizeLimit:
+                description: 'sizeLimit is the most that size can be: 4096, or absent
+                  for an External stack.'
+                format: int32
+                type: integer
+              snippetCount:
+                description: snippetCount is the number of snippets in the wanted
+                  revision.
+                format: int32
+                type: integer
+              snippets:
+                description: |-
+                  snippets lists the wanted revision's snippets in their order, then those that
+                  are held out or leaving. A very long list is cut short, held snippets last.
+                items:
+                  description: StackSnippetStatus is one snippet of a stack.
+                  properties:
+                    appliedGeneration:
+                      description: appliedGeneration is the generation in the stack's
+                        applied revision, if any.
+                      format: int64
+                      type: integer
+                    message:
+                      description: message says what is wrong or awaited, and what
+                        to do.
+                      maxLength: 2048
+                      type: string
+                    name:
+                      description: name is the snippet's name.
+                      maxLength: 253
+                      type: string
+                    reason:
+                      description: reason is the cause of the state, in one word.
+                      maxLength: 64
+                      type: string
+                    rolledOutGeneration:
+                      description: rolledOutGeneration is the generation that every
+                        node of the pool runs, if any.
+                      format: int64
+                      type: integer
+                    size:
+                      description: size is the snippet's share of the content, in
+                        characters.
+                      format: int32
+                      type: integer
+                    state:
+                      description: |-
+                        state is that of the snippet's present generation: Pending, Held, Merged,
+                        Built or RolledOut.
+                      enum:
+                      - Pending
+                      - Held
+                      - Merged
+                      - Built
+                      - RolledOut
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              warnings:
+                description: |-
+                  warnings are those that concern several snippets or the inline Containerfile,
+                  such as two snippets that copy to one path.
+                items:
+                  maxLength: 2048
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: a stack's name must be at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

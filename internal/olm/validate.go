@@ -1,0 +1,59 @@
+package olm
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/manifests"
+	"github.com/operator-framework/api/pkg/validation"
+)
+
+// accepted are the validators' warnings that Laminate draws by design.
+var accepted = []string{
+	// The advised names are candidate and fast.
+	`channel(s) ["beta"] are not following the recommended naming convention`,
+	// Without OLM the operator installs the CRDs, and one ClusterRole serves both ways.
+	"CSV contains permissions to create CRD",
+}
+
+// Validate runs operator-framework's default, OperatorHub and good-practice validators.
+// A warning fails it too, unless it is one of the accepted.
+func (b *Bundle) Validate() error {
+	dir, err := os.MkdirTemp("", "bundle")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := b.Write(dir); err != nil {
+		return err
+	}
+	loaded, err := manifests.GetBundleFromDir(dir)
+	if err != nil {
+		return err
+	}
+	validators := validation.DefaultBundleValidators.WithValidators(
+		validation.OperatorHubV2Validator,
+		validation.StandardCapabilitiesValidator,
+		validation.StandardCategoriesValidator,
+		validation.GoodPracticesValidator,
+		validation.AlphaDeprecatedAPIsValidator,
+	)
+	var faults []error
+	for _, result := range validators.Validate(loaded.ObjectsToValidate()...) {
+		for _, fault := range result.Errors {
+			faults = append(faults, fault)
+		}
+		for _, warning := range result.Warnings {
+			if !slices.ContainsFunc(accepted, func(text string) bool { return strings.Contains(warning.Detail, text) }) {
+				faults = append(faults, warning)
+			}
+		}
+	}
+	if len(faults) > 0 {
+		return fmt.Errorf("%s is not valid:\n%w", b.CSV.Name, errors.Join(faults...))
+	}
+	return nil
+}

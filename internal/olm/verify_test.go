@@ -1,0 +1,36 @@
+package olm
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+const snippetCRD = "config/crd/bases/laminate.dev_containerfilesnippets.yaml"
+
+func TestVerifyFailsOnStaleFiles(t *testing.T) {
+	repository := copyTree(t)
+	version, err := os.ReadFile(repository.path("VERSION"))
+	must(t, err)
+	pkg := "channels/packages/laminate/" + strings.TrimSpace(string(version))
+	var named []string
+	for _, file := range []struct{ name, field string }{
+		{snippetCRD, "controller-gen.kubebuilder.io/version: "},
+		{pkg + "/kustomization.yaml", "newTag: "},
+		{"bundle/manifests/" + Package + csvSuffix, "maturity: "},
+		{"catalog/" + Package + "/catalog.yaml", "description: "},
+		{"docs/api.md", "# API "},
+	} {
+		repository.edit(t, file.name, file.field, file.field+"stale")
+		named = append(named, "+++ generated/"+file.name)
+	}
+	fail(t, repository.make("verify"), named...)
+}
+
+func TestIncompatibleCRDStopsVerifyAndTheNextVersion(t *testing.T) {
+	repository := copyTree(t)
+	repository.edit(t, snippetCRD, " conflicts:\n", " excludes:\n")
+	const want = "ContainerfileSnippet/v1alpha1.spec.conflicts: the field was removed"
+	fail(t, repository.make("verify"), want)
+	fail(t, repository.make("next-version", "NEXT=90.0.0"), want)
+}
