@@ -254,11 +254,12 @@ func (d *decider) rebuild() {
 			"the MCO has not built revision %s, though asked to; check the machine-os-builder pod, then run \"laminate retry %s\"", head.Revision, d.Stack.Name))
 	default:
 		l.Rebuilds, l.UnbuiltSince = l.Rebuilds+1, d.now()
-		d.out.Write = d.Config.DeepCopy()
-		metav1.SetMetaDataAnnotation(&d.out.Write.ObjectMeta, mosc.RebuildAnnotation, "")
+		d.out.Rebuild = d.Config.DeepCopy()
+		metav1.SetMetaDataAnnotation(&d.out.Rebuild.ObjectMeta, mosc.RebuildAnnotation, "")
 		if d.out.Check == nil {
 			d.out.Check = &Check{}
 		}
+		d.after(buildPatience)
 		d.event(false, v1alpha1.ReasonRebuilding, "asked the MCO to rebuild, as no image has been built from revision %s", head.Revision)
 	}
 }

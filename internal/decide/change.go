@@ -57,7 +57,7 @@ func (d *decider) alreadyApplied() bool {
 	switch {
 	case head == nil:
 		return false
-	case head.Revision == d.wanted && len(absentFrom(&wanted, mergedNames(head))) == 0:
+	case head.Revision == d.wanted:
 		return true
 	case d.external():
 		return d.applied != nil && plan.Same(*d.applied, wanted, plan.AnyBase)

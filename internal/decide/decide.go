@@ -25,6 +25,9 @@ type Decision struct {
 	Check *Check
 	// Save has the revisions to store.
 	Save []plan.Inputs
+	// Rebuild is the MachineOSConfig with a request to rebuild, or nil. It precedes
+	// the ledger so that a request that fails is not counted.
+	Rebuild *mcfgv1.MachineOSConfig
 	// Ledger is the new ledger, or nil if it has not changed.
 	Ledger *revision.Ledger
 	// Write is the new MachineOSConfig, or nil. After writing it, decide again.
@@ -158,6 +161,7 @@ func (d *decider) observe() bool {
 	switch {
 	case d.Unreadable != nil:
 		d.stop = &note{v1alpha1.ReasonUnknownFormat, d.Unreadable.Error()}
+		d.after(time.Minute)
 	case d.external():
 		d.followOwner()
 		d.applied = d.inputsOf(d.ledger.Applied())
@@ -196,6 +200,7 @@ func (d *decider) selectSnippets() *note {
 	case err != nil:
 		return &note{v1alpha1.ReasonInvalidSelector, err.Error()}
 	case d.SnippetCRD == "":
+		d.after(10 * time.Second) // The CRD is not watched.
 		return notef(v1alpha1.ReasonNoSnippetCRD, "the ContainerfileSnippet CRD is absent or being deleted, so the stack stays as it is; install the CRD again")
 	}
 	return nil

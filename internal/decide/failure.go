@@ -172,7 +172,7 @@ func (d *decider) holds() map[string]plan.Hold {
 			s = plan.InlineSnippet(d.inline)
 		}
 		// An absent snippet stays held, as it may only be waiting for a restore.
-		return h.Base != d.base() || s != nil && (retried(s.Retry, h.Retry) || s.Version() != h.Version && s.Effect() != h.Effect)
+		return d.base() != "" && h.Base != d.base() || s != nil && (retried(s.Retry, h.Retry) || s.Version() != h.Version && s.Effect() != h.Effect)
 	})
 	holds := map[string]plan.Hold{}
 	for _, h := range l.Holds {

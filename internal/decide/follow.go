@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -24,8 +25,8 @@ const (
 // followOwner notices a new stack or a new snippet CRD, and reports whether the stack is new.
 func (d *decider) followOwner() (newStack bool) {
 	l := d.ledger
-	if l.Target != d.Stack.Spec.Target {
-		*l = revision.Ledger{Format: l.Format, Target: d.Stack.Spec.Target, ResourceVersion: l.ResourceVersion}
+	if target := cmp.Or(d.Stack.Spec.Target, v1alpha1.TargetMachineOSConfig); l.Target != target {
+		*l = revision.Ledger{Format: l.Format, Target: target, ResourceVersion: l.ResourceVersion}
 	}
 	newStack = l.Stack != d.Stack.UID
 	newCRD := d.SnippetCRD != "" && d.SnippetCRD != l.SnippetCRD
@@ -126,7 +127,8 @@ func (d *decider) adopt(kind render.Kind) {
 		d.out.Save = append(d.out.Save, inputs)
 	case known != nil:
 		entry.Revision, entry.Payload = known.Revision, known.Payload
-	default:
+	case !slices.Contains(l.Revisions(), annotatedRevision(d.Config)):
+		// A name that the ledger has for other content was left behind by that.
 		entry.Revision = annotatedRevision(d.Config)
 	}
 	l.Apply(entry)
@@ -146,9 +148,6 @@ func (d *decider) inputsOf(entry *revision.Entry) *plan.Inputs {
 	inputs := d.Revisions[entry.Revision]
 	if inputs == nil && !d.external() && !mosc.IsGenerated(entry.Content) {
 		return &plan.Inputs{Inline: entry.Content}
-	}
-	if inputs == nil || len(absentFrom(inputs, mergedNames(entry))) > 0 {
-		return nil
 	}
 	return inputs
 }

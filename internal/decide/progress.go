@@ -19,8 +19,6 @@ type Report struct {
 	UID        types.UID
 	Generation int64
 	v1alpha1.SnippetProgress
-	// Done is true if it can go no further: it is on the nodes, or merged for a pipeline.
-	Done bool
 }
 
 // contents is the snippets of one entry.
@@ -198,11 +196,11 @@ func (r *reporter) describe(name string) Report {
 	state, n := v1alpha1.StateMerged, r.stage
 	switch f := r.ledger.Failure; {
 	case r.external():
-		n, report.Done = notef(v1alpha1.ReasonMerged, "is merged for a pipeline to build"), true
+		n = notef(v1alpha1.ReasonMerged, "is merged for a pipeline to build")
 	case r.failed() && f.Snippet == name:
 		return set(v1alpha1.StateHeld, &note{v1alpha1.ReasonBuildFailed, failedHold(name, int(f.Line), f.Build, r.Stack.Name).Why.Error()})
 	case onNodes:
-		state, n, report.Done = v1alpha1.StateRolledOut, notef(v1alpha1.ReasonRolledOut, "is on every node of the pool"), true
+		state, n = v1alpha1.StateRolledOut, notef(v1alpha1.ReasonRolledOut, "is on every node of the pool")
 	case r.built():
 		state = v1alpha1.StateBuilt
 	}

@@ -1,0 +1,95 @@
+// Merge-controller merges snippets into MachineOSConfigs, as their stacks ask.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/controllers/merge"
+	"github.com/laminate-operator/laminate/internal/version"
+)
+
+type settings struct {
+	merge.Options
+	leaderElect  bool
+	probeAddress string
+}
+
+func main() {
+	var s settings
+	s.addFlags(flag.CommandLine)
+	var logging zap.Options
+	logging.BindFlags(flag.CommandLine)
+	flag.Parse()
+	ctrl.SetLogger(zap.New(zap.UseFlagOptions(&logging)))
+	klog.SetLogger(ctrl.Log)
+
+	if err := s.run(); err != nil {
+		fmt.Fprintln(os.Stderr, "merge-controller:", err)
+		os.Exit(1)
+	}
+}
+
+func (s *settings) addFlags(flags *flag.FlagSet) {
+	flags.StringVar(&s.Namespace, "namespace", "", "The namespace of the history, the lease and the push secrets. Required.")
+	flags.BoolVar(&s.leaderElect, "leader-elect", false, "Act only while holding the lease.")
+	flags.StringVar(&s.probeAddress, "health-probe-bind-address", "", "Where to serve /healthz and /readyz, such as :8081.")
+	flags.Func("default-stack-creation", "Automatic (the default) makes a stack when a snippet first matches a pool; Disabled does not.",
+		func(value string) error {
+			s.NoDefaultStacks = value == "Disabled"
+			return oneOf(value, "Automatic", "Disabled")
+		})
+	flags.Func("default-stack-approval", "The approval of such a stack: Automatic (the default) or Manual.",
+		func(value string) error {
+			s.DefaultApproval = v1alpha1.Approval(value)
+			return oneOf(value, "Automatic", "Manual")
+		})
+	s.Registry.AddFlags(flags)
+}
+
+func oneOf(value, a, b string) error {
+	if value != a && value != b {
+		return fmt.Errorf("use %s or %s", a, b)
+	}
+	return nil
+}
+
+func (s *settings) run() error {
+	if s.Namespace == "" {
+		return errors.New("--namespace is required")
+	}
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return err
+	}
+	options := ctrl.Options{
+		Metrics:                       metricsserver.Options{BindAddress: "0"},
+		HealthProbeBindAddress:        s.probeAddress,
+		LeaderElection:                s.leaderElect,
+		LeaderElectionID:              "laminate-merge-controller",
+		LeaderElectionNamespace:       s.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+	}
+	if err := merge.Configure(&options, s.Namespace); err != nil {
+		return err
+	}
+	mgr, err := ctrl.NewManager(config, options)
+	if err != nil {
+		return err
+	}
+	// A replica that waits for the lease is ready: it serves the webhooks.
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), merge.Setup(mgr, s.Options)); err != nil {
+		return err
+	}
+	ctrl.Log.Info("Starting", "version", version.Version, "namespace", s.Namespace)
+	return mgr.Start(ctrl.SetupSignalHandler())
+}

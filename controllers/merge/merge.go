@@ -1,0 +1,124 @@
+// Package merge holds the merge controller's two reconcilers. The stack reconciler
+// carries out what package decide says, and the snippet reconciler gathers the
+// stacks' reports into each snippet's status.
+package merge
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/decide"
+	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/observe"
+	"github.com/laminate-operator/laminate/internal/registry"
+	"github.com/laminate-operator/laminate/internal/revision"
+)
+
+// Options are the merge controller's settings.
+type Options struct {
+	// Namespace holds the history and the push secrets.
+	Namespace string
+	// NoDefaultStacks stops it from making a stack when a snippet first matches a pool.
+	NoDefaultStacks bool
+	// DefaultApproval is that of the stacks that it makes.
+	DefaultApproval v1alpha1.Approval
+	Registry        registry.Client
+	// Now is the clock, or nil for the real one.
+	Now func() time.Time
+}
+
+// Clients are the controller's ways to the cluster.
+type Clients struct {
+	// Client may read from a cache, and Live must not.
+	Client client.Client
+	Live   client.Reader
+	Events events.EventRecorder
+	// Log, if set, returns the end of a container's log.
+	Log func(ctx context.Context, pod *corev1.Pod, container string) (string, error)
+}
+
+// Controller keeps nothing in memory that a successor needs.
+type Controller struct {
+	opts   Options
+	client client.Client
+	events events.EventRecorder
+	reader *observe.Reader
+	store  revision.Store
+	pusher *pusher
+	board  *board
+
+	stackQueue, snippetQueue queue
+
+	mu     sync.Mutex
+	settle map[string]decide.Settle
+}
+
+// New returns a controller that does nothing until its reconcilers are called. Setup has a manager do that.
+func New(clients Clients, opts Options) *Controller {
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	writer := client.WithFieldOwner(clients.Client, mosc.FieldManager)
+	c := &Controller{
+		opts: opts, client: writer, events: clients.Events,
+		reader: &observe.Reader{Cached: clients.Client, Live: clients.Live, Namespace: opts.Namespace, Acting: true, Log: clients.Log},
+		store:  revision.Store{Reader: clients.Live, Writer: writer, Namespace: opts.Namespace},
+		settle: map[string]decide.Settle{},
+	}
+	c.pusher = &pusher{opts: &c.opts, secrets: clients.Live, done: c.stackQueue.add, stacks: map[string]map[string]*push{}}
+	c.board = &board{changed: c.snippetQueue.add, stacks: map[string]map[string]decide.Report{}}
+	return c
+}
+
+// queue is a source through which one part of the controller wakes another.
+type queue struct {
+	mu    sync.Mutex
+	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
+}
+
+func (q *queue) Start(_ context.Context, started workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.queue = started
+	return nil
+}
+
+func (q *queue) String() string { return "the merge controller" }
+
+// add does nothing before the start, when every object is about to be reconciled anyway.
+func (q *queue) add(name string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.queue != nil {
+		q.queue.Add(request(name))
+	}
+}
+
+func request(name string) reconcile.Request {
+	return reconcile.Request{NamespacedName: client.ObjectKey{Name: name}}
+}
+
+// raced reports whether an error means only that the cluster moved on, so a second look will do.
+func raced(err error) bool {
+	return errors.Is(err, observe.ErrStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
+
+// outcome turns an error into a reconciler's answer.
+func outcome(after time.Duration, err error) (reconcile.Result, error) {
+	if raced(err) {
+		return reconcile.Result{RequeueAfter: time.Second}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: after}, nil
+}

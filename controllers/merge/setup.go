@@ -1,0 +1,127 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+)
+
+const workers = 4
+
+// Configure gives a manager the controller's kinds, and limits its cache to what the
+// controller watches. Secrets, ConfigMaps, pods and MachineConfigs are never cached.
+func Configure(options *manager.Options, namespace string) error {
+	ours, err := labels.Parse(v1alpha1.StackLabel)
+	scheme := runtime.NewScheme()
+	options.Scheme = scheme
+	options.Cache.DefaultTransform = slim
+	options.Cache.ByObject = map[client.Object]cache.ByObject{
+		&appsv1.ControllerRevision{}: {Namespaces: map[string]cache.Config{namespace: {}}, Label: ours},
+	}
+	return errors.Join(err, corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), mcfgv1.Install(scheme), v1alpha1.AddToScheme(scheme))
+}
+
+// slim drops the bulky metadata that the controller never reads from its cache.
+func slim(item any) (any, error) {
+	object, ok := item.(metav1.Object)
+	if !ok {
+		return item, nil
+	}
+	if object.GetManagedFields() != nil {
+		object.SetManagedFields(nil)
+	}
+	for key, value := range object.GetAnnotations() {
+		if len(value) > 1024 && key != v1alpha1.RetryAnnotation {
+			delete(object.GetAnnotations(), key)
+		}
+	}
+	return item, nil
+}
+
+// Setup has the manager run both reconcilers.
+func Setup(mgr manager.Manager, opts Options) error {
+	core, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	c := New(Clients{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Events: mgr.GetEventRecorder("laminate"), Log: logReader(core)}, opts)
+	w := watcher{Controller: c, cache: mgr.GetCache()}
+	if w.stacks, err = newController(mgr, "stack", c.ReconcileStack); err != nil {
+		return err
+	}
+	if w.snippets, err = newController(mgr, "snippet", c.ReconcileSnippet); err != nil {
+		return err
+	}
+	if err := w.watchOwn(); err != nil {
+		return err
+	}
+	if servesMCO(mgr) {
+		return w.watchMCO()
+	}
+	c.reader.NoMCO.Store(true)
+	mgr.GetLogger().Info("The Machine Config Operator's kinds are not served; only External stacks work until they are")
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		err := wait.PollUntilContextCancel(ctx, 5*time.Second, true, func(context.Context) (bool, error) { return servesMCO(mgr), nil })
+		if wait.Interrupted(err) {
+			return nil
+		}
+		mgr.GetLogger().Info("The Machine Config Operator's kinds are now served")
+		c.reader.NoMCO.Store(false)
+		return errors.Join(w.watchMCO(), w.wakeAll(ctx))
+	}))
+}
+
+func newController(mgr manager.Manager, name string, r reconcile.Func) (controller.Controller, error) {
+	return controller.New(name, mgr, controller.Options{
+		Reconciler: r, MaxConcurrentReconciles: workers,
+		// A repair should not sit out the default back-off of 16 minutes.
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, 30*time.Second),
+	})
+}
+
+func servesMCO(mgr manager.Manager) bool {
+	for _, kind := range []string{"MachineOSConfig", "MachineOSBuild", "MachineConfigPool"} {
+		if _, err := mgr.GetRESTMapper().RESTMapping(mcfgv1.GroupVersion.WithKind(kind).GroupKind(), mcfgv1.GroupVersion.Version); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// logReader reads a long tail, as the MCO runs Buildah at debug level.
+func logReader(core corev1client.CoreV1Interface) func(context.Context, *corev1.Pod, string) (string, error) {
+	const lines, most = 1000, 4 << 20
+	return func(ctx context.Context, pod *corev1.Pod, container string) (string, error) {
+		ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+		defer cancel()
+		stream, err := core.Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: new(int64(lines))}).Stream(ctx)
+		if err != nil {
+			return "", err
+		}
+		defer stream.Close()
+		log, err := io.ReadAll(io.LimitReader(stream, most))
+		if len(log) == most {
+			return "", fmt.Errorf("the last %d lines of pod %s are over %d bytes", lines, pod.Name, most)
+		}
+		return string(log), err
+	}
+}

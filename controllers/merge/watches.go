@@ -1,0 +1,183 @@
+package merge
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/observe"
+)
+
+// watcher says which changes wake which reconciler.
+type watcher struct {
+	*Controller
+	cache            cache.Cache
+	stacks, snippets controller.Controller
+}
+
+// finder names the objects that a change to this one bears on.
+type finder func(context.Context, client.Object) ([]string, error)
+
+func (w watcher) watch(reconciler controller.Controller, kind client.Object, find finder, filters ...predicate.Predicate) error {
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		names, err := find(ctx, object)
+		if err != nil && ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "A change may not be seen until the next one", "object", object.GetName())
+		}
+		requests := make([]reconcile.Request, len(names))
+		for i, name := range names {
+			requests[i] = request(name)
+		}
+		return requests
+	})
+	return reconciler.Watch(source.Kind(w.cache, kind, enqueue, filters...))
+}
+
+// changesIn passes deletions, the updates that differ, and creations after the
+// start, when everything is reconciled anyway.
+func changesIn(differ func(old, updated client.Object) bool) predicate.Predicate {
+	return predicate.Funcs{
+		CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList },
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			return e.ObjectOld.GetUID() != e.ObjectNew.GetUID() || differ(e.ObjectOld, e.ObjectNew)
+		},
+	}
+}
+
+func nothing(_, _ client.Object) bool { return false }
+
+func spec(old, updated client.Object) bool { return old.GetGeneration() != updated.GetGeneration() }
+
+func snippetInputs(old, updated client.Object) bool {
+	return spec(old, updated) || !maps.Equal(old.GetLabels(), updated.GetLabels()) ||
+		old.GetAnnotations()[v1alpha1.RetryAnnotation] != updated.GetAnnotations()[v1alpha1.RetryAnnotation]
+}
+
+func nodeImages(old, updated client.Object) bool {
+	return observe.ImagesOf(old) != observe.ImagesOf(updated)
+}
+
+func (w watcher) watchOwn() error {
+	revision := observe.Metadata(appsv1.SchemeGroupVersion.WithKind("ControllerRevision"))
+	forgetDeleted := predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
+		w.reader.ForgetSnippet(e.Object.GetUID())
+		return false
+	}}
+	return errors.Join(
+		w.stacks.Watch(&w.stackQueue),
+		w.watch(w.stacks, &v1alpha1.ContainerfileStack{}, itself),
+		w.watch(w.stacks, &v1alpha1.ContainerfileSnippet{}, w.stacksOfSnippet, changesIn(snippetInputs)),
+		w.watch(w.stacks, revision, stackOfRevision, changesIn(nothing)),
+
+		w.snippets.Watch(&w.snippetQueue),
+		w.watch(w.snippets, &v1alpha1.ContainerfileSnippet{}, itself, forgetDeleted),
+		w.watch(w.snippets, &v1alpha1.ContainerfileStack{}, w.unplacedSnippets, changesIn(spec)),
+	)
+}
+
+func (w watcher) watchMCO() error {
+	return errors.Join(
+		w.watch(w.stacks, &mcfgv1.MachineOSConfig{}, itself),
+		w.watch(w.stacks, &mcfgv1.MachineOSBuild{}, stackOfBuild),
+		w.watch(w.stacks, &mcfgv1.MachineConfigPool{}, w.stacksOfPool),
+		w.watch(w.stacks, observe.Metadata(observe.NodeKind), w.stacksOfNode, changesIn(nodeImages)),
+
+		w.watch(w.snippets, &mcfgv1.MachineOSConfig{}, w.unplacedSnippets, changesIn(nothing)),
+		w.watch(w.snippets, &mcfgv1.MachineConfigPool{}, w.unplacedSnippets, changesIn(spec)),
+	)
+}
+
+// wakeAll reconciles the stacks and snippets that have said that there is no MCO.
+func (w watcher) wakeAll(ctx context.Context) error {
+	var stacks v1alpha1.ContainerfileStackList
+	err := w.cache.List(ctx, &stacks, client.UnsafeDisableDeepCopy)
+	for _, stack := range stacks.Items {
+		w.stackQueue.add(stack.Name)
+	}
+	snippets, snippetsErr := w.unplacedSnippets(ctx, nil)
+	for _, name := range snippets {
+		w.snippetQueue.add(name)
+	}
+	return errors.Join(err, snippetsErr)
+}
+
+func itself(_ context.Context, object client.Object) ([]string, error) {
+	return []string{object.GetName()}, nil
+}
+
+func stackOfRevision(_ context.Context, object client.Object) ([]string, error) {
+	return []string{object.GetLabels()[v1alpha1.StackLabel]}, nil
+}
+
+func stackOfBuild(_ context.Context, object client.Object) ([]string, error) {
+	return []string{object.(*mcfgv1.MachineOSBuild).Spec.MachineOSConfig.Name}, nil
+}
+
+func (w watcher) stacksOfSnippet(ctx context.Context, snippet client.Object) ([]string, error) {
+	reach, err := w.reader.Reach(ctx, snippet)
+	if err != nil {
+		return nil, err
+	}
+	stacks := slices.Concat(reach.Stacks, reach.Unstacked)
+	for stack, report := range w.board.reports(snippet.GetName()) {
+		if report != nil {
+			stacks = append(stacks, stack)
+		}
+	}
+	return stacks, nil
+}
+
+func (w watcher) stacksOfPool(ctx context.Context, pool client.Object) ([]string, error) {
+	var configs mcfgv1.MachineOSConfigList
+	err := w.cache.List(ctx, &configs, client.UnsafeDisableDeepCopy)
+	stacks := []string{pool.GetName()}
+	for _, config := range configs.Items {
+		if config.Spec.MachineConfigPool.Name == pool.GetName() {
+			stacks = append(stacks, config.Name)
+		}
+	}
+	return stacks, err
+}
+
+func (w watcher) stacksOfNode(ctx context.Context, node client.Object) ([]string, error) {
+	var pools mcfgv1.MachineConfigPoolList
+	errs := []error{w.cache.List(ctx, &pools, client.UnsafeDisableDeepCopy)}
+	var stacks []string
+	for i, pool := range pools.Items {
+		if selector, err := metav1.LabelSelectorAsSelector(pool.Spec.NodeSelector); err != nil || selector.Matches(labels.Set(node.GetLabels())) {
+			found, err := w.stacksOfPool(ctx, &pools.Items[i])
+			stacks, errs = append(stacks, found...), append(errs, err)
+		}
+	}
+	return stacks, errors.Join(errs...)
+}
+
+// unplacedSnippets names the snippets whose status is not wholly from the stacks'
+// reports, and so may depend on any pool, MachineOSConfig or stack.
+func (w watcher) unplacedSnippets(ctx context.Context, _ client.Object) ([]string, error) {
+	var snippets v1alpha1.ContainerfileSnippetList
+	err := w.cache.List(ctx, &snippets, client.UnsafeDisableDeepCopy)
+	var names []string
+	for i := range snippets.Items {
+		if s := &snippets.Items[i]; len(s.Status.Stacks) == 0 || w.board.lacks(s.Name, s.Status.Stacks) {
+			names = append(names, s.Name)
+		}
+	}
+	return names, err
+}

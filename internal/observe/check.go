@@ -1,0 +1,109 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/decide"
+	"github.com/laminate-operator/laminate/internal/plan"
+)
+
+// ErrStale means that the cluster is no longer as the snapshot has it.
+var ErrStale = errors.New("the snapshot is out of date")
+
+// Past this many snippets, one list is cheaper than a read of each.
+const maxSingleReads = 8
+
+// Check reads live what a decision rests on, and fails with ErrStale if it differs.
+func (r *Reader) Check(ctx context.Context, s *decide.Snapshot, check *decide.Check) error {
+	err := together(
+		func() error { return r.checkStack(ctx, s.Stack) },
+		func() error { return r.checkPool(ctx, s.Pool) },
+		func() error { return r.checkBuilds(ctx, s) },
+		func() error { return r.checkSnippets(ctx, s, check.Snippets) },
+	)
+	if err != nil || !check.Removes {
+		return err
+	}
+	// Deleting the CRD deletes every snippet. If it is whole now, it was when they were found absent.
+	crd, err := r.snippetCRD(ctx)
+	return staleIf(crd != s.SnippetCRD, "the snippet CRD", err)
+}
+
+func staleIf(differs bool, what string, err error) error {
+	if err == nil && differs {
+		return fmt.Errorf("%w: %s has changed", ErrStale, what)
+	}
+	return err
+}
+
+func (r *Reader) checkStack(ctx context.Context, seen *v1alpha1.ContainerfileStack) error {
+	live := Metadata(v1alpha1.GroupVersion.WithKind("ContainerfileStack"))
+	err := r.Live.Get(ctx, client.ObjectKeyFromObject(seen), live)
+	return staleIf(live.UID != seen.UID || live.Generation != seen.Generation || live.DeletionTimestamp != nil, "the stack", client.IgnoreNotFound(err))
+}
+
+func (r *Reader) checkPool(ctx context.Context, seen *mcfgv1.MachineConfigPool) error {
+	if seen == nil {
+		return nil
+	}
+	live, err := Get[mcfgv1.MachineConfigPool](ctx, r.Live, seen.Name)
+	same := live != nil && live.UID == seen.UID && live.Generation == seen.Generation &&
+		live.Status.Configuration.Name == seen.Status.Configuration.Name
+	return staleIf(!same, "the pool", err)
+}
+
+func (r *Reader) checkBuilds(ctx context.Context, s *decide.Snapshot) error {
+	if s.Config == nil {
+		return nil
+	}
+	live, err := listBuilds(ctx, r.Live, s.Config)
+	same := slices.EqualFunc(live, s.Builds, func(a, b decide.Build) bool { return a.UID == b.UID && a.Phase == b.Phase })
+	return staleIf(!same, "a build", err)
+}
+
+func (r *Reader) checkSnippets(ctx context.Context, s *decide.Snapshot, names []string) error {
+	live, err := r.snippetMetadata(ctx, names)
+	if err != nil {
+		return fmt.Errorf("checking snippets: %w", err)
+	}
+	seen := plan.ByName(s.Snippets)
+	for _, name := range names {
+		a, b := live[name], seen[name]
+		exists := a != nil && a.DeletionTimestamp == nil
+		if exists != (b != nil) || exists && (a.UID != b.UID || a.Generation != b.Generation || !maps.Equal(a.Labels, b.Labels)) {
+			return staleIf(true, "snippet "+name, nil)
+		}
+	}
+	return nil
+}
+
+func (r *Reader) snippetMetadata(ctx context.Context, names []string) (map[string]*metav1.PartialObjectMetadata, error) {
+	kind := v1alpha1.GroupVersion.WithKind("ContainerfileSnippet")
+	found := map[string]*metav1.PartialObjectMetadata{}
+	if len(names) <= maxSingleReads {
+		for _, name := range names {
+			object := Metadata(kind)
+			if err := r.Live.Get(ctx, client.ObjectKey{Name: name}, object); err == nil {
+				found[name] = object
+			} else if client.IgnoreNotFound(err) != nil {
+				return nil, err
+			}
+		}
+		return found, nil
+	}
+	list := metadataList(kind)
+	err := r.Live.List(ctx, list)
+	for i, object := range list.Items {
+		found[object.Name] = &list.Items[i]
+	}
+	return found, err
+}
