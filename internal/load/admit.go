@@ -159,6 +159,8 @@ func (d *decoder) explain(faults field.ErrorList) (problems Problems) {
 			message = fmt.Sprintf("%s repeats %s; remove one", path, diag.Quote(repeated(fault.BadValue)))
 		case fault.Type == field.ErrorTypeTooLong, fault.Type == field.ErrorTypeTooMany:
 			message = fmt.Sprintf("%s is too long; it %s", path, detail)
+		case strings.HasSuffix(path, ".mode"):
+			message = fmt.Sprintf("%s cannot be %s; write permission bits up to 0777 with the leading zero, as in 0755, or in decimal in JSON", path, textOf(value))
 		case textOf(value) != "" && !strings.Contains(value.Value, "\n"):
 			message = fmt.Sprintf("%s cannot be %s; %s", path, diag.Quote(value.Value), detail)
 		case strings.HasPrefix(path, "metadata."):

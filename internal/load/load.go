@@ -126,8 +126,8 @@ func (r *reader) spend(f file, bytes int) bool {
 	return r.room >= 0
 }
 
-// manifestStart matches how YAML and JSON begin, and no instruction does.
-var manifestStart = regexp.MustCompile(`^([-{\[%]|["']?[\w./-]+["']?[ \t]*:(\s|$))`)
+// manifestStart matches how YAML and JSON begin, even when badly pasted, and no instruction does.
+var manifestStart = regexp.MustCompile(`^([-{\[%\x60/]|["']?[\w./-]+["']?[ \t]*:(\s|\x{a0}|$))`)
 
 func looksLikeManifest(text []byte) bool {
 	for line := range strings.Lines(string(text)) {

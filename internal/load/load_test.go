@@ -117,6 +117,7 @@ func TestEveryFormReadsAsTheCleanFile(t *testing.T) {
 	forms["joined files"] = "# one\n\ufeff---\n\ufeff" + clean
 	forms["exported List"] = "apiVersion: v1\nitems:\n- " + strings.ReplaceAll(exported, "\n", "\n  ") + "\nkind: List\nmetadata: {resourceVersion: \"\"}\n"
 	forms["typed list"] = `{"kind": "ContainerfileSnippetList", "items": [` + cleanJSON + `]}`
+	forms["misspelt list"] = `{"kind": "list", "items": [` + cleanJSON + `]}`
 	forms["JSON array"] = "[" + cleanJSON + "]"
 	forms["JSON stream"] = `{"apiVersion": "v1", "kind": "Namespace"}` + "\n" + cleanJSON + "\n"
 	forms["flow YAML"] = `{apiVersion: laminate.dev/v1alpha1, kind: ContainerfileSnippet, metadata: {name: tools, labels: {role: worker}},
@@ -162,6 +163,7 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		"bad name":           {edit("tools", "My_Tools"), []string{`:4: metadata.name cannot be "My_Tools"`}},
 		"bad label":          {edit("worker", "a b"), []string{`:5: metadata.labels cannot have "a b"`}},
 		"control characters": {edit("role: worker", `"a\n\e": [b]`), []string{"metadata.labels.a\ufffd\ufffd is a list", "metadata.labels cannot have"}},
+		"mode in decimal":    {clean + "  files: [{path: a, mode: 755}]\n", []string{":14: spec.files[0].mode cannot be 755; write permission bits"}},
 		"unquoted number":    {edit(`"1"`, "1.10"), []string{`:13: spec.args[0].value must be text`}},
 		"unquoted yes":       {edit(`"1"`, "yes"), []string{`write "yes", with the quotes`}},
 		"text for a list":    {clean + "  requires: base\n", []string{":14: spec.requires is a single value; make it a list"}},
@@ -175,7 +177,11 @@ func TestFaultsNameThePlaceAndTheCure(t *testing.T) {
 		"duration":           {stack + "  settleTime: 30\n", []string{`:5: spec.settleTime cannot be "30"; write a time with its unit`}},
 		"repeated arch":      {config + "  - {content: RUN false, containerfileArch: NoArch}\n", []string{`:12: spec.containerFile[1] repeats "NoArch"`}},
 		"long inline text":   {config + "      RUN " + strings.Repeat("x", 4096), []string{"at most 4096 characters"}},
-		"tab":                {edit("  labels", "\tlabels"), []string{":5: not valid YAML"}},
+		"tab":                {edit("  labels", "\tlabels"), []string{":5: not valid YAML: found a tab character that violates indentation; indent with spaces"}},
+		"non-breaking space": {edit("apiVersion: ", "apiVersion:\u00a0"), []string{"non-breaking spaces"}},
+		"Markdown fence":     {"```yaml\n" + clean + "```\n", []string{"remove the Markdown fences"}},
+		"comment in JSON":    {"// ours\n" + cleanJSON, []string{"remove the comment"}},
+		"odd kind":           {strings.Replace(config, "MachineOSConfig", "ＭachineＯＳＣonfig", 1), []string{":2: unknown kind"}},
 		"cut JSON":           {cleanJSON[:len(cleanJSON)-3], []string{":4: not valid JSON"}},
 		"Latin-1":            {edit("é", "\xe9"), []string{":9: the byte 0xE9 is not UTF-8 text"}},
 		"cut UTF-16":         {"\xff\xfea\x00b", []string{"damaged UTF-16"}},
@@ -210,11 +216,8 @@ func TestContentLinesMapToFileLines(t *testing.T) {
 }
 
 func TestLikelySlipsAreWarnedOf(t *testing.T) {
-	file := clean + "  files:\n  - {path: a, mode: %s}\n"
 	for text, want := range map[string]string{
-		fmt.Sprintf(file, "755"):  ":15: spec.files[0].mode is 755 in decimal, which is 01363; write 0755",
-		fmt.Sprintf(file, "0755"): "",
-		fmt.Sprintf(file, "420"):  "",
+		clean: "",
 		config + "  - {content: RUN false, containerfileArch: ARM64}\n": ":12: the Machine Config Operator builds only the NoArch entry",
 		strings.Replace(clean, "content: |", "content: >", 1):           ":8: YAML joins the lines of spec.content",
 	} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,6 +39,8 @@ var kinds = map[string]kind{
 	"MachineOSConfig":    {mcfgv1.GroupVersion, reflect.TypeFor[mcfgv1.MachineOSConfig]()},
 	"MachineConfigPool":  {mcfgv1.GroupVersion, reflect.TypeFor[mcfgv1.MachineConfigPool]()},
 }
+
+var kindName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 
 // manifests reads each object of a YAML or JSON file.
 func (r *reader) manifests(f file, text []byte) {
@@ -100,12 +103,12 @@ func (r *reader) items(f file, nodes []*yaml.Node, limit int) {
 			r.items(f, node.Content, limit)
 		case len(head.problems) > 0:
 			r.problems = append(r.problems, head.problems...)
-		case !strings.HasSuffix(textOf(top["kind"]), "List"):
-			r.object(f, node, top)
-		case list != nil:
+		case list != nil && top["spec"] == nil:
 			r.items(f, []*yaml.Node{list}, limit)
-		default:
+		case strings.HasSuffix(textOf(top["kind"]), "List") && top["spec"] == nil:
 			r.failf(Place{f.name, node.Line}, "the list has no \"items\"; add them, or check the spelling")
+		default:
+			r.object(f, node, top)
 		}
 	}
 }
@@ -134,7 +137,7 @@ func (r *reader) object(f file, node *yaml.Node, top map[string]*yaml.Node) {
 		r.notef(place, "skipped, as it is not a Kubernetes object")
 	case name == "":
 		r.failf(place, "this has no \"kind\"; start it with \"apiVersion: %s\" and \"kind: %s\"", v1alpha1.GroupVersion, snippetKind)
-	case group == v1alpha1.GroupVersion.Group, closest(name, known) != "" && name != "MachineConfig":
+	case strings.HasPrefix(strings.ToLower(group), "laminate"), !kindName.MatchString(name), closest(name, known) != "" && name != "MachineConfig":
 		r.failf(Place{f.name, top["kind"].Line}, "unknown kind %s; %s", diag.Quote(name), suggest(name, known))
 	default:
 		r.notef(place, "skipped, as the kind %s plays no part in a merge", diag.Quote(name))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,6 +69,20 @@ func yamlDocuments(file string, text []byte) ([]*yaml.Node, *Problem) {
 	}
 }
 
+// pasteSlip is a usual cause of a syntax error, which the parser's own words hide.
+type pasteSlip struct {
+	line *regexp.Regexp
+	cure string
+}
+
+var pasteSlips = []pasteSlip{
+	{regexp.MustCompile(`^ {0,3}\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`^ *(- )?([\w./-]+:)?\x{a0}`), "replace the non-breaking spaces with plain ones"},
+	{regexp.MustCompile("^```"), "remove the Markdown fences"},
+	{regexp.MustCompile(`^ *(//|/\*)`), "remove the comment; JSON has none, and YAML's start with #"},
+	{regexp.MustCompile(`^<{7} `), "resolve the merge conflict"},
+}
+
 func yamlProblem(file string, text []byte, err error) *Problem {
 	place, cause := Place{File: file}, strings.TrimPrefix(err.Error(), "yaml: ")
 	if match := yamlErrorLine.FindStringSubmatch(cause); match != nil {
@@ -75,15 +90,14 @@ func yamlProblem(file string, text []byte, err error) *Problem {
 		cause = cause[len(match[0]):]
 	}
 	cure := "check the indentation and quotes from here on, and start a Containerfile with \"content: |\""
-	lookalike := func(r rune) bool { return r == '\t' || r == '\u00a0' }
+	// The parser names a line near the fault, or the start of what it was reading.
 	number := 0
 	for line := range bytes.Lines(text) {
-		// The parser names the faulty line, or the start of what it was reading.
-		if number++; number < place.Line || number > place.Line+1 {
+		if number++; number < place.Line-2 || number > place.Line+2 {
 			continue
 		}
-		if bytes.IndexFunc(bytes.TrimLeft(line, " "), lookalike) == 0 {
-			place.Line, cure = number, "indent with plain spaces, not tabs or non-breaking spaces"
+		if i := slices.IndexFunc(pasteSlips, func(s pasteSlip) bool { return s.line.Match(line) }); i >= 0 {
+			place.Line, cure = number, pasteSlips[i].cure
 			break
 		}
 	}
