@@ -111,7 +111,7 @@ func (c *cluster) explain(err error) error {
 	case apierrors.IsUnauthorized(err):
 		return fmt.Errorf("the cluster at %s refused your credentials; log in again", c.config.Host)
 	case apierrors.IsForbidden(err):
-		return fmt.Errorf("%w; the ClusterRole laminate-viewer allows reading, and changes need the right to update machineconfigpools", err)
+		return fmt.Errorf("%w; the ClusterRole and the Role laminate-viewer allow reading, and changes need the right to update machineconfigpools", err)
 	case unreachable:
 		return fmt.Errorf("cannot reach the cluster at %s: %w; check your kubeconfig and network", c.config.Host, network.Err)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ type files struct {
 func readFiles(cmd *cobra.Command, paths []string) (*files, error) {
 	set, problems := load.Read(paths, cmd.InOrStdin())
 	f := &files{Set: set, findings: newFindings(cmd)}
-	f.problems(severityNote, set.Notes)
+	f.skipped(set.Notes)
 	f.problems(severityWarning, set.Warnings)
 	f.problems(severityError, problems)
 	for _, object := range set.Snippets {
@@ -46,6 +47,20 @@ func readFiles(cmd *cobra.Command, paths []string) (*files, error) {
 		return nil, fmt.Errorf("there is no snippet in %s; give snippets as YAML or JSON, or Containerfiles", strings.Join(paths, ", "))
 	}
 	return f, nil
+}
+
+// skipped names what was passed over. A Git repository has much of it, and gets one line.
+func (f *files) skipped(notes load.Problems) {
+	const most = 3
+	if len(notes) <= most {
+		f.problems(severityNote, notes)
+		return
+	}
+	var names []string
+	for _, note := range notes {
+		names = append(names, filepath.Base(note.File))
+	}
+	f.addf(severityNote, load.Place{}, "skipped %d documents that play no part in a merge, in %s", len(notes), some(slices.Compact(names)))
 }
 
 // check reports on each snippet by itself.

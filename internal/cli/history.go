@@ -22,8 +22,9 @@ func newHistory() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history STACK [REVISION]",
 		Short: "List a stack's applied revisions",
-		Long: `List the revisions that a stack has applied, newest first, with what each changed
-and how its build ended. With a REVISION, print that one's content.`,
+		Long: `List the revisions that a stack has applied, newest first, with how each differs
+from the one below and how its build ended. One that is applied again, as in a
+rollback, moves to the top. With a REVISION, print that one's content.`,
 		Example: `  laminate history worker`,
 		Args:    needs(1, 2, "the stack"),
 	}
@@ -68,7 +69,7 @@ type revisionReport struct {
 	Build     v1alpha1.BuildPhase `json:"build,omitempty"`
 	Image     string              `json:"image,omitempty"`
 	Snippets  []string            `json:"snippets,omitempty"`
-	// Changes is from the revision before, if both are stored.
+	// Changes is from the next revision in the list, if both are stored.
 	Changes *changes `json:"changes,omitempty"`
 	Content string   `json:"content"`
 }
@@ -141,7 +142,7 @@ func (h *historyReport) writeText(w io.Writer) {
 		fmt.Fprintf(w, "Stack %s has applied no revision yet.\n", h.Stack)
 		return
 	}
-	rows := [][]string{{"REVISION", "APPLIED", "CAUSE", "BUILD", "CHANGES"}}
+	rows := [][]string{{"REVISION", "APPLIED", "CAUSE", "BUILD", "CHANGES FROM THE ROW BELOW"}}
 	for _, r := range h.Revisions {
 		what := "-"
 		if r.Changes != nil {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/internal/load"
 	"github.com/laminate-operator/laminate/internal/mosc"
 	"github.com/laminate-operator/laminate/internal/registry"
@@ -184,7 +183,7 @@ func (r *renderCommand) fromCluster(cmd *cobra.Command, api *cluster, _ []string
 		f.addf(severityWarning, load.Place{}, "a newer change is not applied yet, and is left out; see \"laminate status %s\"", stack.Name)
 	}
 	for _, snippet := range status.Snippets {
-		if snippet.State == v1alpha1.StateHeld {
+		if isHeld(snippet) {
 			f.addf(severityWarning, load.Place{}, "%s is held, so its present version is left out: %s", snippet.Name, snippet.Message)
 		}
 	}

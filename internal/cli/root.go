@@ -90,7 +90,7 @@ Exit codes: 0 for success, 1 for bad input or a failure, 2 for bad usage.`,
 		}
 	}
 	group("Work with files", newRender(), newLint(), newImport())
-	group("Work with a cluster", newStatus(), newHistory(), newApprove(), newRetry(), newManifests())
+	group("Work with a cluster", newStatus(), newDiff(), newHistory(), newApprove(), newRetry(), newManifests())
 	root.AddCommand(newVersion())
 
 	// Left alone, cobra answers an unknown shell with help and exit 0.

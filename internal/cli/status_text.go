@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/load"
 )
 
 const (
@@ -72,10 +75,14 @@ func (s *stackReport) facts(ready *metav1.Condition) (rows [][]string) {
 	}
 	degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded)
 	isDegraded := degraded != nil && degraded.Status == metav1.ConditionTrue
-	if ready.Status != metav1.ConditionTrue && (!isDegraded || degraded.Message != ready.Message) {
+	// The row "Next" says all that there is to a plain wait for approval.
+	plainWait := ready.Reason == v1alpha1.ReasonAwaitingApproval && s.Spec.Approval == v1alpha1.ApprovalManual
+	if ready.Status != metav1.ConditionTrue && !plainWait && (!isDegraded || degraded.Message != ready.Message) {
 		add("Now", "%s", ready.Message)
 	}
-	if isDegraded {
+	if isDegraded && degraded.Reason == v1alpha1.ReasonSnippetsHeld && slices.ContainsFunc(status.Snippets, isHeld) {
+		add("Degraded", "%s held; see below", count(int(status.HeldCount), "snippet"))
+	} else if isDegraded {
 		add("Degraded", "%s", degraded.Message)
 	}
 	if status.Revision == "" || status.Revision == status.AppliedRevision {
@@ -129,11 +136,15 @@ func (s *stackReport) writeSnippets(w io.Writer) {
 		fmt.Fprintf(w, "  and at least %d more\n", more)
 	}
 	for _, snippet := range snippets {
-		if snippet.State == v1alpha1.StateHeld {
+		if isHeld(snippet) {
 			fmt.Fprintf(w, "\n  %s is held:\n", snippet.Name)
 			indented(w, "    ", snippet.Message)
 		}
 	}
+}
+
+func isHeld(snippet v1alpha1.StackSnippetStatus) bool {
+	return snippet.State == v1alpha1.StateHeld
 }
 
 // note says what the state leaves out.
@@ -150,18 +161,21 @@ func note(p v1alpha1.SnippetProgress) string {
 	return strings.Join(notes, "; ")
 }
 
+var colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+
 // writeFailure shows the last failed build for as long as it matters.
 func (s *stackReport) writeFailure(w io.Writer) {
 	failure := s.Status.LastFailure
-	if failure == nil || !meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionDegraded) {
+	matters := slices.ContainsFunc(s.Status.Conditions, func(c metav1.Condition) bool { return c.Reason == v1alpha1.ReasonBuildFailed }) ||
+		slices.ContainsFunc(s.Status.Snippets, func(p v1alpha1.StackSnippetStatus) bool { return p.Reason == v1alpha1.ReasonBuildFailed })
+	if failure == nil || !matters {
 		return
 	}
 	fmt.Fprintf(w, "\n  The last failed build was %s", failure.Build)
 	if failure.Snippet != "" {
-		fmt.Fprintf(w, ", at %s:%d", failure.Snippet, failure.Line)
+		fmt.Fprintf(w, ", at %s", load.Place{File: failure.Snippet, Line: int(failure.Line)})
 	}
 	fmt.Fprintln(w, ":")
-	lines := strings.Split(strings.TrimRight(failure.Log, "\n"), "\n")
+	lines := strings.Split(strings.TrimRight(colours.ReplaceAllString(failure.Log, ""), "\n"), "\n")
 	indented(w, "    | ", strings.Join(lines[max(0, len(lines)-logLines):], "\n"))
-	fmt.Fprintf(w, "  Mend the snippet, or if the cause has passed, run: laminate retry %s\n", s.Name)
 }
