@@ -353,6 +353,25 @@ spec:
         - apiGroups:
           - admissionregistration.k8s.io
           resources:
+          - mutatingwebhookconfigurations
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - laminate
+          resources:
+          - mutatingwebhookconfigurations
+          verbs:
+          - create
+          - delete
+          - get
+          - patch
+          - update
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resources:
           - validatingadmissionpolicies
           verbs:
           - list
@@ -386,6 +405,25 @@ spec:
           - delete
           - get
           - patch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resources:
+          - validatingwebhookconfigurations
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - laminate
+          resources:
+          - validatingwebhookconfigurations
+          verbs:
+          - create
+          - delete
+          - get
+          - patch
+          - update
         - apiGroups:
           - apiextensions.k8s.io
           resources:
@@ -405,6 +443,18 @@ spec:
           - create
           - get
           - patch
+        - apiGroups:
+          - authentication.k8s.io
+          resources:
+          - tokenreviews
+          verbs:
+          - create
+        - apiGroups:
+          - authorization.k8s.io
+          resources:
+          - subjectaccessreviews
+          verbs:
+          - create
         - apiGroups:
           - config.openshift.io
           resources:
@@ -517,6 +567,7 @@ spec:
           - rbac.authorization.k8s.io
           resourceNames:
           - laminate-merge-controller
+          - laminate-serving
           resources:
           - clusterrolebindings
           verbs:
@@ -535,6 +586,8 @@ spec:
           - rbac.authorization.k8s.io
           resourceNames:
           - laminate-merge-controller
+          - laminate-metrics-reader
+          - laminate-serving
           - laminate-snippet-author
           - laminate-viewer
           resources:
@@ -580,6 +633,10 @@ spec:
           - delete
           - get
           - patch
+        - nonResourceURLs:
+          - /metrics
+          verbs:
+          - get
         serviceAccountName: laminate-operator
       deployments:
       - label:

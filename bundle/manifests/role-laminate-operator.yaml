@@ -26,6 +26,14 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - endpoints
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - events
   verbs:
   - create
@@ -35,6 +43,7 @@ rules:
   resources:
   - pods
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -42,7 +51,17 @@ rules:
   resources:
   - secrets
   verbs:
+  - create
   - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - laminate-serving-cert
+  resources:
+  - secrets
+  verbs:
+  - get
+  - update
 - apiGroups:
   - ""
   resources:
@@ -56,6 +75,25 @@ rules:
   - laminate-merge-controller
   resources:
   - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - laminate-merge-controller
+  resources:
+  - services
   verbs:
   - create
   - delete
@@ -108,6 +146,50 @@ rules:
   - get
   - update
 - apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - prometheusrules
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resourceNames:
+  - laminate
+  resources:
+  - prometheusrules
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - servicemonitors
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resourceNames:
+  - laminate
+  resources:
+  - servicemonitors
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
@@ -136,6 +218,8 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - laminate-merge-controller
+  - laminate-prometheus
+  - laminate-serving
   resources:
   - rolebindings
   verbs:
@@ -154,6 +238,8 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - laminate-merge-controller
+  - laminate-prometheus
+  - laminate-serving
   - laminate-viewer
   resources:
   - roles

@@ -11,7 +11,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/controllers/merge"
@@ -22,6 +21,7 @@ type settings struct {
 	merge.Options
 	leaderElect  bool
 	probeAddress string
+	serving      serving
 }
 
 func main() {
@@ -54,6 +54,7 @@ func (s *settings) addFlags(flags *flag.FlagSet) {
 			return oneOf(value, "Automatic", "Manual")
 		})
 	s.Registry.AddFlags(flags)
+	s.serving.addFlags(flags)
 }
 
 func oneOf(value, a, b string) error {
@@ -72,13 +73,13 @@ func (s *settings) run() error {
 		return err
 	}
 	options := ctrl.Options{
-		Metrics:                       metricsserver.Options{BindAddress: "0"},
 		HealthProbeBindAddress:        s.probeAddress,
 		LeaderElection:                s.leaderElect,
 		LeaderElectionID:              "laminate-merge-controller",
 		LeaderElectionNamespace:       s.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 	}
+	s.serving.configure(&options, s.Namespace)
 	if err := merge.Configure(&options, s.Namespace); err != nil {
 		return err
 	}
@@ -87,7 +88,8 @@ func (s *settings) run() error {
 		return err
 	}
 	// A replica that waits for the lease is ready: it serves the webhooks.
-	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), merge.Setup(mgr, s.Options)); err != nil {
+	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping),
+		merge.Setup(mgr, s.Options), s.serving.setup(mgr)); err != nil {
 		return err
 	}
 	ctrl.Log.Info("Starting", "version", version.Version, "namespace", s.Namespace)

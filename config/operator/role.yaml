@@ -47,6 +47,25 @@ rules:
 - apiGroups:
   - admissionregistration.k8s.io
   resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - laminate
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+  - update
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
   - validatingadmissionpolicies
   verbs:
   - list
@@ -80,6 +99,25 @@ rules:
   - delete
   - get
   - patch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - laminate
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+  - update
 - apiGroups:
   - apiextensions.k8s.io
   resources:
@@ -99,6 +137,18 @@ rules:
   - create
   - get
   - patch
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
 - apiGroups:
   - config.openshift.io
   resources:
@@ -211,6 +261,7 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - laminate-merge-controller
+  - laminate-serving
   resources:
   - clusterrolebindings
   verbs:
@@ -229,6 +280,8 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - laminate-merge-controller
+  - laminate-metrics-reader
+  - laminate-serving
   - laminate-snippet-author
   - laminate-viewer
   resources:
@@ -274,6 +327,10 @@ rules:
   - delete
   - get
   - patch
+- nonResourceURLs:
+  - /metrics
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -302,6 +359,14 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - endpoints
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - events
   verbs:
   - create
@@ -311,6 +376,7 @@ rules:
   resources:
   - pods
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -318,7 +384,17 @@ rules:
   resources:
   - secrets
   verbs:
+  - create
   - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - laminate-serving-cert
+  resources:
+  - secrets
+  verbs:
+  - get
+  - update
 - apiGroups:
   - ""
   resources:
@@ -332,6 +408,25 @@ rules:
   - laminate-merge-controller
   resources:
   - serviceaccounts
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - laminate-merge-controller
+  resources:
+  - services
   verbs:
   - create
   - delete
@@ -384,6 +479,50 @@ rules:
   - get
   - update
 - apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - prometheusrules
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resourceNames:
+  - laminate
+  resources:
+  - prometheusrules
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - servicemonitors
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - monitoring.coreos.com
+  resourceNames:
+  - laminate
+  resources:
+  - servicemonitors
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
@@ -412,6 +551,8 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - laminate-merge-controller
+  - laminate-prometheus
+  - laminate-serving
   resources:
   - rolebindings
   verbs:
@@ -430,6 +571,8 @@ rules:
   - rbac.authorization.k8s.io
   resourceNames:
   - laminate-merge-controller
+  - laminate-prometheus
+  - laminate-serving
   - laminate-viewer
   resources:
   - roles

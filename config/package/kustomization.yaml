@@ -12,6 +12,9 @@ resources:
 - deployment.yaml
 - disruption-budget.yaml
 - trusted-ca.yaml
+components:
+- ../webhook
+- ../monitoring
 patches:
 # The operator cannot install the kind that tells it what to install.
 - patch: |-

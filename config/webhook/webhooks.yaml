@@ -16,6 +16,7 @@ webhooks:
     apiVersions: [v1alpha1]
     operations: [CREATE, UPDATE]
     resources: [containerfilesnippets]
+    scope: Cluster
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -34,6 +35,7 @@ webhooks:
     apiVersions: [v1]
     operations: [UPDATE]
     resources: [machineosconfigs]
+    scope: Cluster
   matchConditions:
   - name: merged-by-laminate
     expression: "has(oldObject.metadata.annotations) && 'laminate.dev/revision' in oldObject.metadata.annotations"

@@ -28,6 +28,8 @@ spec:
         - --namespace=$(POD_NAMESPACE)
         - --leader-elect
         - --health-probe-bind-address=:8081
+        - --enable-webhooks
+        - --metrics-bind-address=:8443
         env:
         - name: POD_NAMESPACE
           valueFrom:
@@ -36,6 +38,10 @@ spec:
         - name: SSL_CERT_DIR
           value: /etc/laminate/trusted-ca
         image: laminate
+        lifecycle:
+          preStop:
+            sleep:
+              seconds: 3
         livenessProbe:
           httpGet:
             path: /healthz
@@ -45,6 +51,12 @@ spec:
           timeoutSeconds: 5
         name: merge-controller
         ports:
+        - containerPort: 9443
+          name: webhook
+          protocol: TCP
+        - containerPort: 8443
+          name: metrics
+          protocol: TCP
         - containerPort: 8081
           name: health
           protocol: TCP
