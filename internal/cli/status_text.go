@@ -98,7 +98,9 @@ func (s *stackReport) facts(ready *metav1.Condition) (rows [][]string) {
 	if build := status.Build; build != nil {
 		add("Build", "%s: %s", build.Name, build.Phase)
 	}
-	if rollout := status.Rollout; rollout != nil {
+	if rollout := status.Rollout; rollout != nil && rollout.Nodes == 0 {
+		add("Rollout", "the pool has no nodes")
+	} else if rollout != nil {
 		add("Rollout", "%s %d of %s", bar(rollout.UpdatedNodes, rollout.Nodes), rollout.UpdatedNodes, count(int(rollout.Nodes), "node"))
 	}
 	if awaitsApproval(status) {

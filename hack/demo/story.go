@@ -1,0 +1,188 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/load"
+	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/test/testenv"
+)
+
+const (
+	pool       = "worker"
+	configFile = "examples/cluster/machineosconfig.yaml"
+	settleTime = 3 * time.Second
+)
+
+var parties = []struct{ who, file string }{
+	{"The platform team", "examples/snippets/10-epel-repository.yaml"},
+	{"The platform team", "examples/snippets/30-epel-tools.yaml"},
+	{"The network team", "examples/snippets/40-nic-rings.yaml"},
+	{"A driver vendor", "examples/snippets/50-ice-driver.yaml"},
+}
+
+// story is what the scenes hand on to each other.
+type story struct {
+	*demo
+	files  *load.Set
+	paths  []string
+	inline string
+	merged *mcfgv1.MachineOSConfig
+}
+
+func (d *demo) play(ctx context.Context) error {
+	s := &story{demo: d, paths: []string{configFile}}
+	for _, party := range parties {
+		s.paths = append(s.paths, party.file)
+	}
+	var problems load.Problems
+	if s.files, problems = load.Read(s.paths, nil); len(problems) > 0 {
+		return problems
+	}
+	for _, scene := range []func(context.Context) error{s.admin, s.merge, s.status, s.hold, s.leave} {
+		if err := scene(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *story) admin(ctx context.Context) error {
+	heading("The admin has a MachineOSConfig with an inline Containerfile")
+	config := s.files.Configs[0]
+	s.inline = *mosc.Content(config)
+	show(s.inline)
+	return errors.Join(s.Create(ctx, testenv.Pool(pool)), s.Create(ctx, config))
+}
+
+func (s *story) merge(ctx context.Context) error {
+	heading("Three parties apply their snippets")
+	for i, snippet := range s.files.Snippets {
+		fmt.Printf("    %-18s %s\n", parties[i].who, parties[i].file)
+		if err := s.Create(ctx, snippet); err != nil {
+			return err
+		}
+	}
+	if err := s.hurry(ctx); err != nil {
+		return err
+	}
+	for _, snippet := range s.files.Snippets {
+		if err := s.awaitState(ctx, snippet.Name, v1alpha1.StateMerged); err != nil {
+			return err
+		}
+	}
+	offline, err := s.laminate(ctx, append([]string{"render"}, s.paths...)...)
+	if err != nil {
+		return err
+	}
+	if s.merged, err = s.config(ctx); err != nil {
+		return err
+	}
+	heading("The MachineOSConfig now holds everyone's work")
+	show(content(s.merged))
+	switch writes := s.merged.Generation - 1; {
+	case content(s.merged) != offline:
+		return fmt.Errorf("that differs from what \"laminate render\" gives:\n%s", offline)
+	case writes != 1:
+		return fmt.Errorf("the burst took %d writes, not one", writes)
+	}
+	show("That took one write, so one reboot. \"laminate render\" gives the same bytes offline.")
+	return nil
+}
+
+// hurry shortens the settle time of the stack that Laminate makes.
+func (s *story) hurry(ctx context.Context) error {
+	var stack v1alpha1.ContainerfileStack
+	err := await(ctx, "Laminate has made a stack for the pool", func(ctx context.Context) (bool, error) {
+		err := s.Get(ctx, client.ObjectKey{Name: pool}, &stack)
+		return err == nil, client.IgnoreNotFound(err)
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Printf("    cutting its settle time from %s to %s\n", stack.Spec.SettleTime.Duration, settleTime)
+	patch := client.MergeFrom(stack.DeepCopy())
+	stack.Spec.SettleTime.Duration = settleTime
+	return s.Patch(ctx, &stack, patch)
+}
+
+func (s *story) status(ctx context.Context) error {
+	heading("Each snippet's status (no Machine Config Operator runs here, so none gets past Merged)")
+	return s.showStatus(ctx, s.files.Snippets[0].Name, v1alpha1.StateMerged)
+}
+
+// showStatus shows "laminate status" once it has the snippet in that state.
+func (s *story) showStatus(ctx context.Context, name string, state v1alpha1.SnippetState) error {
+	var out string
+	err := await(ctx, fmt.Sprintf("the stack shows %s as %s", name, state), func(ctx context.Context) (_ bool, err error) {
+		out, err = s.laminate(ctx, "status")
+		return strings.Contains(strings.Join(strings.Fields(out), " "), name+" "+string(state)), err
+	})
+	show("$ laminate status\n" + out)
+	return err
+}
+
+func (s *story) hold(ctx context.Context) error {
+	heading("Someone applies a snippet that would discard all that work")
+	broken := testenv.Snippet("60-broken", pool, "FROM registry.example.com/ubi9\nRUN dnf install -y strace\n")
+	show(broken.Spec.Content + "\n")
+	if err := s.Create(ctx, broken); err != nil {
+		return err
+	}
+	if err := s.showStatus(ctx, broken.Name, v1alpha1.StateHeld); err != nil {
+		return err
+	}
+	time.Sleep(settleTime + time.Second) // a write would come by then
+	config, err := s.config(ctx)
+	if err != nil {
+		return err
+	}
+	if config.Generation != s.merged.Generation {
+		return errors.New("the broken snippet changed the MachineOSConfig")
+	}
+	show("It is held, the others stay, and the MachineOSConfig was not touched.")
+	return nil
+}
+
+func (s *story) leave(ctx context.Context) error {
+	heading("Every snippet is deleted")
+	if err := s.DeleteAllOf(ctx, &v1alpha1.ContainerfileSnippet{}); err != nil {
+		return err
+	}
+	var config *mcfgv1.MachineOSConfig
+	err := await(ctx, "the admin's text is back, byte for byte", func(ctx context.Context) (done bool, err error) {
+		config, err = s.config(ctx)
+		return content(config) == s.inline, err
+	})
+	if err == nil {
+		show(content(config))
+	}
+	return err
+}
+
+func (s *story) config(ctx context.Context) (*mcfgv1.MachineOSConfig, error) {
+	var config mcfgv1.MachineOSConfig
+	err := s.Get(ctx, client.ObjectKey{Name: pool}, &config)
+	return &config, err
+}
+
+func content(config *mcfgv1.MachineOSConfig) string {
+	return ptr.Deref(mosc.Content(config), "")
+}
+
+func (s *story) awaitState(ctx context.Context, name string, state v1alpha1.SnippetState) error {
+	return await(ctx, fmt.Sprintf("%s is %s", name, state), func(ctx context.Context) (bool, error) {
+		var snippet v1alpha1.ContainerfileSnippet
+		err := s.Get(ctx, client.ObjectKey{Name: name}, &snippet)
+		return len(snippet.Status.Stacks) == 1 && snippet.Status.Stacks[0].State == state, err
+	})
+}
