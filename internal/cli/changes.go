@@ -55,7 +55,7 @@ func (c changes) String() string {
 	var parts []string
 	add := func(verb string, names []string) {
 		if len(names) > 0 {
-			parts = append(parts, verb+" "+some(names))
+			parts = append(parts, verb+" "+plan.Enumerate(names))
 		}
 	}
 	add("adds", c.Added)

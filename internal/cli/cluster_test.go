@@ -17,6 +17,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/controllers/merge"
 	"github.com/laminate-operator/laminate/internal/mosc"
 	"github.com/laminate-operator/laminate/test/standin"
@@ -116,6 +118,23 @@ func (w *world) config() *mcfgv1.MachineOSConfig {
 	return &config
 }
 
+// export returns every object that a merge reads, as "kubectl get --show-managed-fields" would.
+func (w *world) export() string {
+	all := unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	for _, kind := range []schema.GroupVersionKind{
+		v1alpha1.GroupVersion.WithKind(snippetKind), v1alpha1.GroupVersion.WithKind(stackKind),
+		mcfgv1.GroupVersion.WithKind("MachineOSConfig"), mcfgv1.GroupVersion.WithKind("MachineConfigPool"),
+	} {
+		var list unstructured.UnstructuredList
+		list.SetGroupVersionKind(kind)
+		w.must(w.Client.List(w.t.Context(), &list))
+		all.Items = append(all.Items, list.Items...)
+	}
+	text, err := all.MarshalJSON()
+	w.must(err)
+	return string(text)
+}
+
 func decoded[T any](r result) (report T) {
 	r.t.Helper()
 	if err := json.Unmarshal([]byte(r.exits(exitOK).stdout), &report); err != nil {
@@ -184,7 +203,8 @@ func approval(t *testing.T, w *world) {
 		t.Errorf("got %+v", got)
 	}
 	written := *mosc.Content(w.config())
-	for _, command := range []string{"render os.yaml tools.yaml", "render --stack worker", "history worker " + wanted} {
+	write(t, "export.json", w.export())
+	for _, command := range []string{"render os.yaml tools.yaml", "render export.json", "render --stack worker", "history worker " + wanted} {
 		if got := laminate(t, strings.Fields(command)...).exits(exitOK).stdout; got != written {
 			t.Errorf("%s gives\n%s\nbut the controller wrote\n%s", command, got, written)
 		}

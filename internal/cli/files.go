@@ -60,7 +60,7 @@ func (f *files) skipped(notes load.Problems) {
 	for _, note := range notes {
 		names = append(names, filepath.Base(note.File))
 	}
-	f.addf(severityNote, load.Place{}, "skipped %d documents that play no part in a merge, in %s", len(notes), some(slices.Compact(names)))
+	f.addf(severityNote, load.Place{}, "skipped %d documents that play no part in a merge, in %s", len(notes), plan.Enumerate(slices.Compact(names)))
 }
 
 // check reports on each snippet by itself.
@@ -148,14 +148,33 @@ func (f *files) merge(t target, options render.Options) *plan.Plan {
 		f.addf(severityError, load.Place{}, "%v", err)
 		return nil
 	}
-	tooLarge := false
-	for _, name := range slices.Sorted(maps.Keys(result.Held)) {
-		f.diagnostics(severityError, result.Held[name].Why)
-		tooLarge = tooLarge || result.Held[name].Reason == v1alpha1.ReasonTooLarge
-	}
-	if tooLarge && options == (render.Options{}) {
-		f.addf(severityNote, load.Place{}, "with no stack, --payload-repository turns the payload on; \"render --base --context-dir\" has no size cap")
+	f.held(result, options)
+	if t.config != nil {
+		inline := plan.InlineSnippet(request.Inline).Parsed()
+		// With no snippet to merge, errors in the admin's text stop nothing yet.
+		f.diagnostics(severityWarning, slices.Concat(inline.Errors, inline.Warnings))
 	}
 	f.diagnostics(severityWarning, result.Warnings)
 	return result
+}
+
+// held reports each hold. Once the field is full, the rest would all say the same.
+func (f *files) held(result *plan.Plan, options render.Options) {
+	const most = 5
+	var tooLarge []string
+	for _, name := range slices.Sorted(maps.Keys(result.Held)) {
+		hold := result.Held[name]
+		if hold.Reason == v1alpha1.ReasonTooLarge {
+			if tooLarge = append(tooLarge, name); len(tooLarge) > most {
+				continue
+			}
+		}
+		f.diagnostics(severityError, hold.Why)
+	}
+	if len(tooLarge) > most {
+		f.addf(severityError, load.Place{}, "nor is there room for %s", plan.Enumerate(tooLarge[most:]))
+	}
+	if len(tooLarge) > 0 && options == (render.Options{}) {
+		f.addf(severityNote, load.Place{}, "--payload-repository also turns the payload on, and \"render --base --context-dir\" has no size cap")
+	}
 }

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -65,13 +63,4 @@ func (f *findings) err(strict bool) error {
 		return errReported
 	}
 	return nil
-}
-
-// some lists names, and cuts a long list short.
-func some(names []string) string {
-	const most = 10
-	if len(names) > most {
-		names = append(slices.Clone(names[:most]), fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(names, ", ")
 }

@@ -148,7 +148,7 @@ func (h *historyReport) writeText(w io.Writer) {
 		if r.Changes != nil {
 			what = cmp.Or(r.Changes.String(), what)
 		} else if len(r.Snippets) > 0 {
-			what = "has " + some(r.Snippets)
+			what = "has " + plan.Enumerate(r.Snippets)
 		}
 		rows = append(rows, []string{cmp.Or(r.Name, "-"), r.AppliedAt.UTC().Format(time.RFC3339), string(r.Cause), cmp.Or(string(r.Build), "-"), what})
 	}

@@ -64,7 +64,7 @@ func (f *files) excuseLoneSnippet() {
 	}
 	name, spec := f.snippets[0].Name, f.snippets[0].Spec
 	if len(spec.Requires) > 0 && !slices.Contains(spec.Requires, name) {
-		f.addf(severityNote, f.origins[name].Place, "%s will be held on a stack that lacks %s; give their files too, to check them together", name, some(spec.Requires))
+		f.addf(severityNote, f.origins[name].Place, "%s will be held on a stack that lacks %s; give their files too, to check them together", name, plan.Enumerate(spec.Requires))
 		spec.Requires = nil
 		f.snippets[0] = plan.NewSnippet(name, spec)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/laminate-operator/laminate/internal/load"
 	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/plan"
 	"github.com/laminate-operator/laminate/internal/registry"
 	"github.com/laminate-operator/laminate/internal/render"
 )
@@ -154,12 +155,12 @@ func (r *renderCommand) pick(f *files) (target, error) {
 	case names[0] == "":
 		return target{}, fmt.Errorf("the files have no stack %q; add it, or give no PATH to read it from the cluster", r.stack)
 	case r.stack != "":
-		return target{}, fmt.Errorf("the files have no stack %q; use one of %s", r.stack, some(names))
+		return target{}, fmt.Errorf("the files have no stack %q; use one of %s", r.stack, plan.Enumerate(names))
 	case len(complete) == 1 && named(f.Stacks, complete[0].name) != nil:
 		f.addf(severityNote, load.Place{}, "rendering stack %s, whose MachineOSConfig is given; --stack picks another", complete[0].name)
 		return complete[0], nil
 	}
-	return target{}, fmt.Errorf("the files describe several stacks: %s; pick one with --stack", some(names))
+	return target{}, fmt.Errorf("the files describe several stacks: %s; pick one with --stack", plan.Enumerate(names))
 }
 
 // fromCluster renders the applied revision: the one that has settled and been

@@ -85,6 +85,7 @@ func TestLintShowsSizesAndWarnings(t *testing.T) {
 	laminate(t, "lint", ".", "--strict").exits(exitBadInput).says("1 warning")
 	laminate(t, "lint", "b.yaml", "--strict").prints("b.yaml").says("note: b will be held on a stack that lacks a")
 	laminate(t, "render", "b.yaml").exits(exitBadInput)
+	runAs(t, configFile(t, "worker", "RUN <<EOF\n"), "laminate", "lint", "-").exits(exitOK).says("warning: (inline):1: ")
 }
 
 func TestRenderingAMachineOSConfigAgainChangesNothing(t *testing.T) {
@@ -116,6 +117,10 @@ func TestWhatDoesNotFitNeedsAPayloadOrAPipeline(t *testing.T) {
 		"external.yaml": stackFile("worker", "target: External"),
 	})
 	laminate(t, "render", "big.yaml").exits(exitBadInput).says("big.yaml:1: error: big: ", "--payload-repository")
+	for i := range 8 {
+		write(t, fmt.Sprintf("many/%d.Containerfile", i), "RUN echo "+strings.Repeat("x", 3000))
+	}
+	laminate(t, "lint", "many").exits(exitBadInput).says("error: 5: ", "nor is there room for 6, 7")
 	laminate(t, "render", "big.yaml", "external.yaml").prints("FROM configs", strings.Repeat("x", 5000))
 	laminate(t, "lint", "big.yaml", "payload.yaml").prints("with a payload")
 	laminate(t, "render", "big.yaml", "payload.yaml", "os.yaml", "-o", "machineosconfig").exits(exitBadInput).says("not pushed")

@@ -26,7 +26,7 @@ func (f *files) selection(t target) (plan.Selection, bool) {
 	}
 	selection := selector.Select(f.snippets)
 	if len(selection.Missing) > 0 {
-		f.addf(severityError, place, "stack %s lists snippets that are not given: %s; add their files, or take them off the list", t.name, some(selection.Missing))
+		f.addf(severityError, place, "stack %s lists snippets that are not given: %s; add their files, or take them off the list", t.name, plan.Enumerate(selection.Missing))
 	}
 	var left []string
 	selected := sets.New(selection.Snippets...)
@@ -36,7 +36,7 @@ func (f *files) selection(t target) (plan.Selection, bool) {
 		}
 	}
 	if len(left) > 0 {
-		f.addf(severityNote, place, "stack %s does not select %s", t.name, some(left))
+		f.addf(severityNote, place, "stack %s does not select %s", t.name, plan.Enumerate(left))
 	}
 	return selection, true
 }

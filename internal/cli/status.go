@@ -47,6 +47,8 @@ type statusReport struct {
 	Stacks []stackReport `json:"stacks"`
 	// UnusedSnippets reach no stack.
 	UnusedSnippets []unusedSnippet `json:"unusedSnippets,omitempty"`
+	// only is the stack that was asked for, if any.
+	only string
 }
 
 type stackReport struct {
@@ -68,7 +70,7 @@ func readStatus(ctx context.Context, from client.Reader, name string) (*statusRe
 	if err := from.List(ctx, &stacks); err != nil {
 		return nil, err
 	}
-	r := &statusReport{Stacks: []stackReport{}}
+	r := &statusReport{Stacks: []stackReport{}, only: name}
 	for _, stack := range stacks.Items {
 		if name == "" || name == stack.Name {
 			r.Stacks = append(r.Stacks, stackReport{stack.Name, stack.Generation, stack.Spec, stack.Status})

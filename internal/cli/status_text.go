@@ -23,7 +23,7 @@ const (
 
 func (r *statusReport) writeText(w io.Writer) {
 	if len(r.Stacks) == 0 {
-		fmt.Fprintf(w, "No stack yet: %s.\n", howStacksAppear)
+		fmt.Fprintf(w, "%s yet: %s.\n", strings.TrimSpace("No stack "+r.only), howStacksAppear)
 	}
 	for i, stack := range r.Stacks {
 		if i > 0 {

@@ -283,7 +283,7 @@ func pastLimits() map[string][2]string {
 	for i := 1; i < 30; i++ {
 		fmt.Fprintf(&bomb, "a%d: &a%d [%s]\n", i, i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
-	for i := range 2 * MaxProblems {
+	for i := range MaxValues - 100 {
 		fmt.Fprintf(&keys, "key%d: 1\n", i)
 	}
 	return map[string][2]string{
@@ -291,7 +291,7 @@ func pastLimits() map[string][2]string {
 		"alias cycle":   {header + "spec: &a {<<: *a}\n", "aliases expanded"},
 		"wide alias":    {header + "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 100) + "]", "aliases expanded"},
 		"large file":    {strings.Repeat("#", MaxFileBytes+1), "larger than 16 MiB"},
-		"many values":   {"a: [" + strings.Repeat("a,", MaxFileBytes/4) + "]", "more than 600000 values"},
+		"many values":   {"a: [" + strings.Repeat("a,", MaxFileBytes/4) + "]", "more than 250000 values"},
 		"large object":  {clean + "  after: [" + strings.Repeat("a,", MaxObjectValues) + "]", "more than 20000 values"},
 		"deep YAML":     {"a: " + strings.Repeat("[", 100_000), "depth"},
 		"deep JSON":     {strings.Repeat("[", 100_000), "nested more than 100 deep"},

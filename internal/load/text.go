@@ -3,7 +3,6 @@ package load
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -12,8 +11,6 @@ import (
 )
 
 const byteOrderMark = "\ufeff"
-
-var windowsLineEnd = regexp.MustCompile(`\r+\n`)
 
 // Text returns a file as UTF-8 with LF line ends and no byte-order mark,
 // however an editor or a shell saved it. The error is a Problem.
@@ -29,11 +26,7 @@ func Text(file string, data []byte) ([]byte, error) {
 	}
 	data = bytes.TrimLeft(data, byteOrderMark)
 	data = bytes.TrimSuffix(data, []byte{0x1a}) // the end mark that Windows' copy appends
-	if !bytes.Contains(data, []byte("\n")) {
-		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	} else if bytes.Contains(data, []byte("\r")) {
-		data = windowsLineEnd.ReplaceAll(data, []byte("\n"))
-	}
+	data = unixLines(data)
 	for offset := 0; offset < len(data); {
 		r, size := utf8.DecodeRune(data[offset:])
 		if r == 0 || r == utf8.RuneError && size == 1 {
@@ -43,6 +36,23 @@ func Text(file string, data []byte) ([]byte, error) {
 		offset += size
 	}
 	return data, nil
+}
+
+// unixLines leaves a CR alone only in the middle of a line of a file that has LFs.
+func unixLines(text []byte) []byte {
+	if !bytes.ContainsRune(text, '\r') {
+		return text
+	}
+	if !bytes.ContainsRune(text, '\n') {
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
+	unix := make([]byte, 0, len(text))
+	for line := range bytes.Lines(text) {
+		if unix = append(unix, bytes.TrimRight(line, "\r\n")...); line[len(line)-1] == '\n' {
+			unix = append(unix, '\n')
+		}
+	}
+	return unix
 }
 
 // wideEncoding recognises UTF-16 and UTF-32 by their mark, or by the zero bytes
