@@ -128,6 +128,13 @@ func TestOnlyWhatIsCopiedIsPacked(t *testing.T) {
 	}
 }
 
+func TestAUmasksFolderModeIsReportedAndNotKept(t *testing.T) {
+	result := mustImport(t, tree{"Containerfile": "FROM os\nCOPY root /\n", "root/a/ =775": "", "root/a/b/ =775": "", "root/a/b/c": ""}.write(t), Options{})
+	if result.Spec.Content != "FROM configs\nCOPY root /\n" || strings.Count(result.Changes.Error(), ":2: folders get the mode 0755") != 1 {
+		t.Errorf("got\n%s\n%v", result.Spec.Content, result.Changes)
+	}
+}
+
 func TestWhatCannotBeImportedIsNamed(t *testing.T) {
 	many := tree{"Containerfile": "FROM os\nCOPY . /\n"}
 	for i := range 101 {

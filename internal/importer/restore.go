@@ -82,7 +82,9 @@ func (p *packer) remake(s step, e extra, dest string) (what string, argvs [][]st
 		argvs = append(argvs, []string{"chmod", chmod, to})
 	case chmod != "" || mode == 0o755:
 	case mode == 0o775:
-		p.changef(s.StartLine, "the folder %s gets the mode 0755, not the 0775 that a umask gave it", diag.Quote(e.source))
+		if note := p.at(s.StartLine, "folders get the mode 0755, not the 0775 that a umask gave them"); !slices.Contains(p.Changes, note) {
+			p.Changes = append(p.Changes, note)
+		}
 	default:
 		what, argvs = cmp.Or(what, "the mode of"), append(argvs, []string{"chmod", fmt.Sprintf("%04o", mode), to})
 	}
