@@ -29,7 +29,7 @@ build: ## Build the programs into bin/
 	go build -o $(BIN)/ ./cmd/...
 
 test: $(TEST_TOOLS) ## Run the tests, on a real API server, Buildah, registry and opm
-	hack/tools.sh apiserver buildah
+	hack/tools.sh apiserver buildah promtool
 	go test -timeout 40m $(TESTFLAGS) ./...
 
 lint: ## Run go vet and golangci-lint

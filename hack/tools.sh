@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes programs available: hack/tools.sh [apiserver] [buildah] [golangci-lint]
+# Makes programs available: hack/tools.sh [apiserver] [buildah] [promtool] [golangci-lint]
 # One that is already on PATH is left alone. The rest are linked into bin/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -87,6 +87,16 @@ install_buildah() {
 	fi
 }
 
+install_promtool() {
+	if have promtool; then
+		return
+	elif have apt-get; then
+		debian prometheus usr/bin/promtool
+	else
+		say "promtool is missing, so the test of the alert rules will skip"
+	fi
+}
+
 install_golangci-lint() {
 	local folder
 	if have golangci-lint; then
@@ -102,6 +112,6 @@ install_golangci-lint() {
 
 shopt -s inherit_errexit 2>/dev/null || true
 for tool; do
-	declare -F "install_$tool" >/dev/null || die "unknown tool $tool; use apiserver, buildah or golangci-lint"
+	declare -F "install_$tool" >/dev/null || die "unknown tool $tool; use apiserver, buildah, promtool or golangci-lint"
 	"install_$tool"
 done

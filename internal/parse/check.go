@@ -62,7 +62,7 @@ func (r *reader) readLines(content string) bool {
 		}
 		ok = false
 	}
-	return ok
+	return ok && r.affordable(text)
 }
 
 func (r *reader) readArgs(args []Arg) {

@@ -8,8 +8,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxNesting keeps the shell parser, which recurses, within a small stack.
-const maxNesting = 2000
+// maxCompact keeps the shell parser, which recurses, within a small stack.
+// A longer script would not fit a MachineOSConfig anyway.
+const maxCompact = 16 << 10
 
 // compact removes the spaces in a RUN's command that a shell would skip. It
 // leaves heredoc bodies alone, and any command that does not parse.
@@ -20,7 +21,7 @@ func (r *reader) compact(script string, node *parser.Node) string {
 		(len(lines) == 1 || !strings.Contains(command, "#")) {
 		return script
 	}
-	if len(command) > maxNesting && countAny(command, "({`;&|!") > maxNesting || countAny(script, "({`") > maxNesting {
+	if len(script) > maxCompact {
 		return script
 	}
 	if r.shell == nil {
@@ -80,11 +81,4 @@ func (r *reader) compact(script string, node *parser.Node) string {
 		i = next
 	}
 	return b.String() + script[len(command):]
-}
-
-func countAny(text, characters string) (n int) {
-	for i := range len(characters) {
-		n += strings.Count(text, characters[i:i+1])
-	}
-	return n
 }

@@ -13,7 +13,8 @@ import (
 
 // endMark follows the content, as the next snippet would. If the parser does
 // not find it alone on its line, the last instruction swallowed it.
-const endMark = "end"
+// No heredoc can have it for a name.
+const endMark = "end<"
 
 // lineFeeder counts the lines that the parser takes, as its errors name none.
 type lineFeeder struct {
@@ -63,7 +64,7 @@ func (r *reader) instructions() []*parser.Node {
 			}
 			return append(all, nodes[:len(nodes)-1]...)
 		}
-		if name, ok := unterminated(err); ok {
+		if name, ok := strings.CutSuffix(err.Error(), ": unterminated heredoc"); ok {
 			return append(all, r.failHeredoc(name, start)...)
 		}
 		end := start + read
@@ -79,26 +80,18 @@ func (r *reader) instructions() []*parser.Node {
 	return all
 }
 
-func unterminated(err error) (name string, ok bool) {
-	return strings.CutSuffix(err.Error(), ": unterminated heredoc")
-}
-
-// failHeredoc closes what is open, to learn the line that opened it.
+// failHeredoc looks for the first line that opens the heredoc after the last
+// that closes one of its name, and returns the instructions before that.
 func (r *reader) failHeredoc(name string, start int) []*parser.Node {
-	lines := slices.Clone(r.lines[start:])
-	var nodes []*parser.Node
-	r.line = len(r.lines)
-	for next, tries := name, 0; tries < 3; tries++ {
-		lines = append(lines, next)
-		parsed, _, err := parseLines(lines, start)
-		if err == nil && len(parsed) > 0 {
-			nodes, r.line = parsed[:len(parsed)-1], parsed[len(parsed)-1].StartLine
-			break
-		}
-		if err != nil {
-			next, _ = unterminated(err)
+	opened := len(r.lines) - 1
+	for i := opened; i >= start && r.lines[i] != name; i-- {
+		if _, rest, ok := strings.Cut(r.lines[i], "<<"); ok && strings.Contains(rest, name) && !isBlank(r.lines[i]) {
+			opened = i
 		}
 	}
+	first := start + firstLineOf(r.lines[start:opened+1])
+	nodes, _, _ := parseLines(r.lines[start:first], start)
+	r.line = first + 1
 	r.fail("the heredoc "+diag.Quote(name)+" never ends",
 		"end it with that word alone on a line, not indented (a shift is written without spaces, as in 1<<2)")
 	return nodes
@@ -118,7 +111,7 @@ func firstLineOf(lines []string) int {
 		if isBlank(lines[i]) {
 			continue
 		}
-		if !strings.HasSuffix(strings.TrimRight(lines[i], " \t"), `\`) {
+		if _, continues := cutContinuation(lines[i]); !continues {
 			break
 		}
 		first = i

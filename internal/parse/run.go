@@ -99,6 +99,9 @@ func readsBack(script string) bool {
 	if !strings.Contains(script, "<<") && !strings.HasPrefix(script, "[") {
 		return true
 	}
+	if len(script) > maxCompact {
+		return false // Not worth a second parse, as the JSON form is always right.
+	}
 	nodes, _, err := parseLines(strings.Split("RUN "+script, "\n"), 0)
 	if err != nil || len(nodes) != 1 || nodes[0].Next == nil || nodes[0].Attributes["json"] {
 		return false

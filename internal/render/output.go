@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openshift/imagebuilder"
+
 	"github.com/laminate-operator/laminate/internal/diag"
 	"github.com/laminate-operator/laminate/internal/parse"
 	"github.com/laminate-operator/laminate/internal/payload"
@@ -101,13 +103,21 @@ func marker(snippet string) string {
 	return "# [" + snippet + "]"
 }
 
-var markerLine = regexp.MustCompile(`(?m)^# \[(.+)\]$`)
+var markerLine = regexp.MustCompile(`^# \[(.+)\]$`)
 
-// Names lists the snippets that the content's comments name.
+// Names lists the snippets that the content's comments name. A line in a
+// heredoc is no comment, so no snippet can add a name.
 func Names(content string) []string {
+	lines := strings.Split(content, "\n")
+	// Text that does not parse has no heredocs to tell apart.
+	if root, err := imagebuilder.ParseDockerfile(strings.NewReader(content)); err == nil {
+		for _, node := range root.Children {
+			clear(lines[node.StartLine-1 : node.EndLine])
+		}
+	}
 	var names []string
-	for _, m := range markerLine.FindAllStringSubmatch(content, -1) {
-		if m[1] != parse.InlineName && !slices.Contains(names, m[1]) {
+	for _, line := range lines {
+		if m := markerLine.FindStringSubmatch(line); m != nil && m[1] != parse.InlineName && !slices.Contains(names, m[1]) {
 			names = append(names, m[1])
 		}
 	}

@@ -17,7 +17,7 @@ const MaxLength = 16 << 10
 
 // maxWork bounds all of one snippet's expansions to a fraction of a second.
 // imagebuilder's time grows with the square of a word, and faster for patterns.
-const maxWork = 2e9
+const maxWork = 1e9
 
 // The errors of a word that is too big.
 var (
@@ -59,7 +59,7 @@ func (e *Expander) Word(raw string, lookup Lookup) (Value, error) {
 
 // Heredoc expands the body of a COPY's heredoc, where quotes and backslashes stay.
 func (e *Expander) Heredoc(raw string, lookup Lookup) (Value, error) {
-	return e.expand(raw, lookup, processHeredoc, func(size float64) float64 { return size * 1000 })
+	return e.expand(raw, lookup, processHeredoc, func(size float64) float64 { return size * 200 })
 }
 
 func processHeredoc(raw string, env []string) (string, error) {
@@ -75,6 +75,8 @@ type use struct {
 }
 
 var usePattern = regexp.MustCompile(`\$(?:\{([\pL_][\pL\p{Nd}_]*|\p{Nd})(:?[-+?]|[#%]|//?)?|([\pL_][\pL\p{Nd}_]*|\p{Nd}))`)
+
+var closedUse = regexp.MustCompile(`\$\{\w*\}`)
 
 func (u use) isPattern() bool { return strings.ContainsAny(u.modifier, "#%/") }
 
@@ -97,6 +99,8 @@ func (e *Expander) expand(raw string, lookup Lookup, process func(string, []stri
 			size += float64(len(v))
 		}
 	}
+	// Each brace that does not close at once may hold all the rest.
+	depth := float64(1 + strings.Count(raw, "${") - len(closedUse.FindAllStringIndex(raw, -1)))
 	// Backwards, because an inner result may be an outer pattern.
 	for _, u := range slices.Backward(x.uses) {
 		switch n := float64(len(x.values[u.name])); u.modifier {
@@ -107,7 +111,7 @@ func (e *Expander) expand(raw string, lookup Lookup, process func(string, []stri
 			size *= n + 1
 		}
 	}
-	if e.work += cost(size); !(e.work <= maxWork) {
+	if e.work += depth * cost(size); !(e.work <= maxWork) {
 		return "", ErrTooMuch
 	}
 	result, err := x.run(x.values)
