@@ -111,15 +111,16 @@ func (b *Builder) Run(ctx context.Context, args ...string) (string, error) {
 	return string(output), err
 }
 
-func (b *Builder) policy() string {
+// Policy is the flag that a command needs in order to read or write an image.
+func (b *Builder) Policy() string {
 	return "--signature-policy=" + filepath.Join(b.dir, "policy.json")
 }
 
-// BuildContext builds dir/Containerfile with the MCO's flags and any others.
+// BuildContext builds the Containerfile in dir with the MCO's flags and any others.
 // It may pull over plain HTTP.
 func (b *Builder) BuildContext(ctx context.Context, dir, tag string, flags ...string) (log string, err error) {
 	args := []string{
-		"bud", b.policy(), "--tls-verify=false", "--retry=0", "--tag", tag, "--file", filepath.Join(dir, "Containerfile"),
+		"bud", b.Policy(), "--tls-verify=false", "--retry=0", "--tag", tag,
 		"--build-arg", "HTTP_PROXY=", "--build-arg", "HTTPS_PROXY=", "--build-arg", "NO_PROXY=" + NoProxy,
 	}
 	return b.Run(ctx, append(append(args, flags...), dir)...)
@@ -168,7 +169,7 @@ func (b *Builder) Push(ctx context.Context, tag, reference string) (digest strin
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	if _, err := b.Run(ctx, "push", b.policy(), "--tls-verify=false", "--digestfile", file.Name(), tag, "docker://"+reference); err != nil {
+	if _, err := b.Run(ctx, "push", b.Policy(), "--tls-verify=false", "--digestfile", file.Name(), tag, "docker://"+reference); err != nil {
 		return "", err
 	}
 	written, err := os.ReadFile(file.Name())
