@@ -1,15 +1,14 @@
 package addon_test
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"slices"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -121,19 +120,18 @@ func TestTheBudgetLetsAnOnlyNodeDrain(t *testing.T) {
 	maxUnavailable("100%")
 }
 
-func TestTheMCOsNamespaceIsOptional(t *testing.T) {
-	mco := named(&corev1.Namespace{}, "openshift-machine-config-operator")
-	binding := named(&rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: mco.Name}}, mergeController)
-	remove(t, mco)
-	check(t, get(mco))
-	mco.Spec.Finalizers = nil
-	check(t, env.Client.SubResource("finalize").Update(context.Background(), mco))
-	eventually(t, func() error { return absent(mco) })
+func TestTheWebhooksCAIsLeftToTheMergeController(t *testing.T) {
+	o := start(t, embedded, nil)
+	validating, mutating := named(&admissionv1.ValidatingWebhookConfiguration{}, "laminate"), named(&admissionv1.MutatingWebhookConfiguration{}, "laminate")
+	check(t, errors.Join(get(validating), get(mutating)))
+	validating.Webhooks[0].ClientConfig.CABundle, mutating.Webhooks[0].ClientConfig.CABundle = []byte("CA"), []byte("CA")
+	check(t, errors.Join(env.Client.Update(t.Context(), validating), env.Client.Update(t.Context(), mutating)))
+	written := validating.ResourceVersion + " " + mutating.ResourceVersion
 
-	start(t, embedded, nil)
-	check(t, absent(binding))
-
-	check(t, env.Client.Create(t.Context(), named(&corev1.Namespace{}, mco.Name)))
-	eventually(t, func() error { return get(binding) })
-	check(t, expect("the subject's namespace", binding.Subjects[0].Namespace, namespace))
+	configure(t, "{defaultStack: {approval: Manual}}")
+	o.waitUntilQuiet(t)
+	check(t, errors.Join(get(validating), get(mutating)))
+	check(t, errors.Join(
+		expect("resource versions", validating.ResourceVersion+" "+mutating.ResourceVersion, written),
+		expect("the Service's namespace", mutating.Webhooks[0].ClientConfig.Service.Namespace, namespace)))
 }

@@ -31,7 +31,8 @@ func TestStatusSaysWhatIsUnhealthyAndWhy(t *testing.T) {
 	waitForReason(t, v1alpha1.ReasonUnhealthy, "Deployment/laminate-merge-controller: FailedCreate: exceeded quota")
 	rollout(1, "")
 
-	// The namespace enforces the restricted profile, so creating the pod also checks that.
+	// Creating the pod also checks it against the restricted profile.
+	merge(t, named(&corev1.Namespace{}, namespace), "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
 	template := deployment(t).Spec.Template
 	pod := local(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, "replica")
 	check(t, env.Client.Create(t.Context(), pod))

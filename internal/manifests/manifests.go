@@ -80,6 +80,10 @@ func build(o Options) ([]*unstructured.Unstructured, error) {
 			return nil, err
 		}
 		switch {
+		case object.GetKind() == "Namespace" && object.GetName() != DefaultNamespace:
+			// It may exist, and these would change which of its pods can start, and where.
+			object.SetLabels(nil)
+			object.SetAnnotations(nil)
 		case object.GetKind() == "CustomResourceDefinition":
 			kustomize.Annotate(object, channels.VersionAnnotation, packages.Newest().Version)
 		case object.GetKind() == "Deployment" && o.Image != "":

@@ -46,6 +46,9 @@ func TestTheFolderHoldsTheStreamInOrder(t *testing.T) {
 func TestNoDefaultSurvivesTheOptions(t *testing.T) {
 	const image = "localhost:5000/mirror/laminate@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 	out := render(t, Options{Namespace: "123", Image: image})
+	if !strings.HasPrefix(out, "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: \"123\"\n---\n") {
+		t.Errorf("a namespace that may be shared is changed:\n%.300s", out)
+	}
 	_, operator, _ := strings.Cut(out, "\nkind: ServiceAccount\n")
 	for text, want := range map[string]bool{
 		DefaultNamespace: false, "example.com": false, `namespace: "123"`: true, "image: " + image: true, "value: " + image: true,
@@ -80,6 +83,7 @@ func TestEarlierVersionsFollowTheImageToItsRepository(t *testing.T) {
 func TestBadOptionsPrintNothing(t *testing.T) {
 	for want, o := range map[string]Options{
 		"is not a namespace name":            {Namespace: `a"b`},
+		"is the MCO's":                       {Namespace: "openshift-machine-config-operator"},
 		"is not like registry.example.com/l": {Image: "laminate"},
 	} {
 		var out strings.Builder

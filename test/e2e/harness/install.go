@@ -92,7 +92,7 @@ func (c *Cluster) Remove() error {
 	const ours = "--selector=app.kubernetes.io/name=laminate"
 	var errs []error
 	for _, args := range [][]string{
-		{"laminate", "cluster", "--cascade=foreground"},
+		{"laminate/cluster", "--cascade=foreground"},
 		{"deployment", "laminate-operator", "--namespace", c.Namespace},
 		{"crd", "laminates.laminate.dev", "containerfilesnippets.laminate.dev", "containerfilestacks.laminate.dev"},
 		{"validatingadmissionpolicybinding,validatingadmissionpolicy,clusterrolebinding,clusterrole", ours},
