@@ -98,7 +98,6 @@ spec:
       displayName: Containerfile snippet
       description: One party's Containerfile instructions and files for the node image of the pools that its role label picks.
       specDescriptors:
-      # No widget is named: the console's text box has one line, and would join a Containerfile's.
       - path: content
         displayName: Content
         description: Containerfile instructions. Use the YAML view for more than one line.

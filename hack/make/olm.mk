@@ -3,7 +3,7 @@ VERIFY += verify-crds
 TEST_TOOLS += opm
 
 # The base of the catalog's image. It must have /bin/opm.
-OPM_IMAGE ?= quay.io/operator-framework/opm:v1.59.0
+OPM_IMAGE ?= quay.io/operator-framework/opm:$(shell awk '$$1 ~ /operator-registry$$/ { print $$2 }' hack/opm.mod)
 # The published bundle's createdAt.
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
 
