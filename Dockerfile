@@ -9,12 +9,12 @@ RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath -buildvcs=fal
       -tags=without_exec_applier,without_direct_applier \
       -ldflags="-s -w -X github.com/laminate-operator/laminate/internal/version.Version=$(cat VERSION)" \
       -o /out/usr/local/bin/ ./cmd/... && \
-    install -d -m 1777 /out/tmp && \
-    install -D -m 644 LICENSE /out/licenses/LICENSE && \
-    install -D -m 644 /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt
+    mkdir -m 1777 /out/tmp
 
 FROM scratch
 COPY --from=build /out/ /
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY LICENSE /licenses/
 ENV PATH=/usr/local/bin
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/laminate"]
