@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"flag"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -42,6 +43,9 @@ func (s *serving) configure(options *manager.Options, namespace string) {
 func (s *serving) setup(mgr manager.Manager) error {
 	if !s.webhooks && s.metricsAddress == metricsOff {
 		return nil
+	}
+	if err := admissionv1.AddToScheme(mgr.GetScheme()); err != nil {
+		return err
 	}
 	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -69,7 +70,10 @@ func (c *Certificates) Start(ctx context.Context) error {
 	for failures := 0; ; {
 		wait := checkInterval
 		if err := c.check(ctx, time.Now()); err != nil && ctx.Err() == nil {
-			log.FromContext(ctx).Error(err, "Cannot keep the serving certificate; trying again")
+			// Losing a race with another replica is normal.
+			if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+				log.FromContext(ctx).Error(err, "Cannot keep the serving certificate; trying again")
+			}
 			failures++
 			wait = min(time.Duration(failures)*retryInterval, checkInterval)
 		} else {
@@ -94,10 +98,12 @@ func (c *Certificates) check(ctx context.Context, now time.Time) error {
 	if c.Inject {
 		injected, err = c.inject(ctx, authorities)
 	}
-	// A new authority takes a moment to reach each API server, so until the
-	// next check it is safer to go on with a certificate that they all trust.
-	old := c.serving.Load()
-	if old == nil || !injected && err == nil || !c.trusted(old, authorities, now) {
+	switch old := c.serving.Load(); {
+	case old == nil && client.IgnoreNotFound(err) != nil:
+		// Webhooks that fail open fail unseen. With no certificate the pod is not ready, which is seen.
+	case old != nil && injected && c.trusted(old, authorities, now):
+		// A new authority takes a moment to reach each API server, so the change waits for the next check.
+	default:
 		c.serving.Store(pair)
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/laminate-operator/laminate/test/testenv"
@@ -66,5 +67,16 @@ func TestReplicasRotateWithNoGap(t *testing.T) {
 		if renewed := !certificates.serving.Load().Leaf.Equal(before); renewed != c.renews {
 			t.Errorf("after %s, renewed = %v", c.event, renewed)
 		}
+	}
+}
+
+func TestAPodThatCannotInjectDoesNotServe(t *testing.T) {
+	withoutTheKinds := runtime.NewScheme()
+	check(t, corev1.AddToScheme(withoutTheKinds))
+	broken, err := client.New(env.Config, client.Options{Scheme: withoutTheKinds})
+	check(t, err)
+	replica := &Certificates{Client: broken, Namespace: testenv.Namespace, Inject: true}
+	if err := replica.check(t.Context(), time.Now()); err == nil || replica.serving.Load() != nil {
+		t.Errorf("it serves, after the error %v", err)
 	}
 }
