@@ -10,7 +10,7 @@ func init() { register(&ContainerfileSnippet{}, &ContainerfileSnippetList{}) }
 // A snippet is root on the nodes, and a change to its steps reboots them.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster,shortName=cfsnip;snippet;snippets,categories=laminate
+// +kubebuilder:resource:scope=Cluster,shortName=cfsnip;snippet;snippets,categories=containerfiles
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Valid",type=string,JSONPath=`.status.conditions[?(@.type=="Valid")].status`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`

@@ -9,7 +9,7 @@ func init() { register(&ContainerfileStack{}, &ContainerfileStackList{}) }
 // has a MachineOSConfig. Deleting a stack leaves the MachineOSConfig as it is.
 //
 // +kubebuilder:object:root=true
-// +kubebuilder:resource:scope=Cluster,shortName=cfstack;stack;stacks,categories=laminate
+// +kubebuilder:resource:scope=Cluster,shortName=cfstack;stack;stacks,categories=containerfiles
 // +kubebuilder:subresource:status
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="a stack's name must be at most 63 characters"
 // +kubebuilder:printcolumn:name="Snippets",type=integer,JSONPath=`.status.snippetCount`

@@ -9,7 +9,7 @@ spec:
   group: laminate.dev
   names:
     categories:
-    - laminate
+    - containerfiles
     kind: ContainerfileSnippet
     listKind: ContainerfileSnippetList
     plural: containerfilesnippets

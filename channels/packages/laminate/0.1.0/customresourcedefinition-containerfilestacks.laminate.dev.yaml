@@ -11,7 +11,7 @@ spec:
   group: laminate.dev
   names:
     categories:
-    - laminate
+    - containerfiles
     kind: ContainerfileStack
     listKind: ContainerfileStackList
     plural: containerfilestacks
