@@ -25,7 +25,11 @@ import (
 	"github.com/laminate-operator/laminate/api/v1alpha1"
 )
 
-const workers = 4
+const (
+	workers = 4
+	// resync is how often every stack and snippet is looked at, in case a change woke nothing.
+	resync = 5 * time.Minute
+)
 
 // Configure gives a manager the controller's kinds, and limits its cache to what the
 // controller watches. Secrets, ConfigMaps, pods and MachineConfigs are never cached.
@@ -33,7 +37,7 @@ func Configure(options *manager.Options, namespace string) error {
 	ours, err := labels.Parse(v1alpha1.StackLabel)
 	scheme := runtime.NewScheme()
 	options.Scheme = scheme
-	options.Cache.DefaultTransform = slim
+	options.Cache.DefaultTransform, options.Cache.SyncPeriod = slim, new(resync)
 	options.Cache.ByObject = map[client.Object]cache.ByObject{
 		&appsv1.ControllerRevision{}: {Namespaces: map[string]cache.Config{namespace: {}}, Label: ours},
 	}

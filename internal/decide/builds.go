@@ -226,7 +226,9 @@ func (d *decider) unbuilt() bool {
 // buildDue reports whether the MCO should be about to start a build. One that has never built is not waited for.
 func (d *decider) buildDue() bool {
 	since := d.ledger.UnbuiltSince
-	if since.IsZero() || d.currentBuild() == "" || d.build != nil && d.ledger.Rebuilds == 0 && d.build.Phase != v1alpha1.BuildSucceeded {
+	// Only these are final. The MCO may be on its way out of any other state.
+	deadEnd := d.build != nil && (d.build.Phase == v1alpha1.BuildReused || d.build.Dismissed)
+	if since.IsZero() || d.currentBuild() == "" || deadEnd && d.ledger.Rebuilds == 0 {
 		return false
 	}
 	left := buildPatience - d.Now.Sub(since.Time)

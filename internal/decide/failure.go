@@ -53,10 +53,10 @@ func (d *decider) noteFailure() {
 // dismissFailures makes the builds that have failed so far count as never made.
 func (d *decider) dismissFailures() {
 	l := d.ledger
-	l.Rebuilds = 0
+	// Asking for a retry hands the build to Laminate, whoever wrote the content.
+	l.Rebuilds, l.Written = 0, l.Written || len(mergedNames(l.Applied())) > 0
 	for i, r := range l.Builds {
 		if r.Phase == v1alpha1.BuildFailed {
-			// Asking for a retry hands the build to Laminate, whoever wrote the content.
 			l.Builds[i].Dismissed, l.Written = true, true
 		}
 	}

@@ -145,7 +145,7 @@ func (d *decider) stage(r rollout) (n *note, done bool) {
 		return notef(v1alpha1.ReasonPoolPaused, "revision %s is built, and rolls out when pool %s is unpaused", head.Revision, d.Pool.Name), false
 	case d.built():
 		return notef(v1alpha1.ReasonRollingOut, "revision %s is built, and pool %s is rolling it out", head.Revision, d.Pool.Name), false
-	case d.build != nil && d.build.Phase != v1alpha1.BuildSucceeded || d.ledger.Rebuilds > 0:
+	case d.ledger.Written && d.build != nil && d.build.Phase != v1alpha1.BuildSucceeded || d.ledger.Rebuilds > 0:
 		return notef(v1alpha1.ReasonRebuilding, "no image has been built from revision %s; Laminate asks the MCO to rebuild when the pool is at rest", head.Revision), false
 	}
 	return notef(v1alpha1.ReasonMerged, "revision %s is in the MachineOSConfig, and waits for the MCO to build it", head.Revision), false
