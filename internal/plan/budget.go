@@ -78,8 +78,8 @@ func (p *planner) barOversize(order []*entry, whole *render.Output) bool {
 	if _, b.output, err = p.try(b.active); err != nil {
 		b.output = &render.Output{} // What is applied needs one of the edits.
 	}
-	// An edit may fit once another has made room, or need a newcomer.
-	for _, e := range slices.Concat(edits, edits, newcomers, edits) {
+	// An edit may fit once another has made room.
+	for _, e := range slices.Concat(edits, edits, newcomers) {
 		if e.deferred {
 			b.admit(e)
 		}

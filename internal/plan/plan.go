@@ -73,7 +73,28 @@ func Make(req Request) (*Plan, error) {
 			fmt.Sprintf("is over %d characters, so it could not return to the MachineOSConfig", render.MaxLength),
 			"move part of it to a snippet")}
 	}
-	p := newPlanner(req)
+	for {
+		plan, err := newPlanner(req).run()
+		if err != nil || !plan.mayAdmitMore(req.Applied) {
+			return plan, err
+		}
+		// Finding that out only after the write would make one burst two reboots.
+		req.Applied = &plan.Inputs
+	}
+}
+
+// mayAdmitMore reports whether the changes that went in could have cleared the way for one that is held.
+func (p *Plan) mayAdmitMore(applied *Inputs) bool {
+	same := func(a, b *Snippet) bool { return a.Version() == b.Version() }
+	for _, hold := range p.Held {
+		if hold.Reason != v1alpha1.ReasonInvalid && hold.Reason != v1alpha1.ReasonBuildFailed {
+			return applied == nil || !slices.EqualFunc(applied.Snippets, p.Inputs.Snippets, same)
+		}
+	}
+	return false
+}
+
+func (p *planner) run() (*Plan, error) {
 	p.limitBytes()
 	for _, e := range p.entries[1:] {
 		if e.changes() && len(e.live.Parsed().Errors) > 0 {
@@ -89,7 +110,7 @@ func Make(req Request) (*Plan, error) {
 			if err := p.barFaults(err); err != nil {
 				return nil, err
 			}
-		case req.Options.Base != "" || output.Fits() || !p.barOversize(order, output):
+		case output.Fits() || !p.barOversize(order, output):
 			return p.finish(order, output)
 		}
 	}
