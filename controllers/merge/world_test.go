@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -93,7 +94,7 @@ func build(r standin.Request) (log string, ok bool) {
 
 // restart replaces the controller with one that remembers nothing.
 func (w *world) restart() {
-	call := func(write bool, object any, do func() error) error {
+	call := func(write bool, object runtime.Object, do func() error) error {
 		counted := func() error {
 			err := do()
 			if _, isConfig := object.(*mcfgv1.MachineOSConfig); write && err == nil {
@@ -108,29 +109,7 @@ func (w *world) restart() {
 		}
 		return counted()
 	}
-	live := interceptor.NewClient(env.Client, interceptor.Funcs{
-		Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, o client.Object, opts ...client.GetOption) error {
-			return call(false, o, func() error { return c.Get(ctx, key, o, opts...) })
-		},
-		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
-			return call(false, list, func() error { return c.List(ctx, list, opts...) })
-		},
-		Create: func(ctx context.Context, c client.WithWatch, o client.Object, opts ...client.CreateOption) error {
-			return call(true, o, func() error { return c.Create(ctx, o, opts...) })
-		},
-		Update: func(ctx context.Context, c client.WithWatch, o client.Object, opts ...client.UpdateOption) error {
-			return call(true, o, func() error { return c.Update(ctx, o, opts...) })
-		},
-		Patch: func(ctx context.Context, c client.WithWatch, o client.Object, patch client.Patch, opts ...client.PatchOption) error {
-			return call(true, o, func() error { return c.Patch(ctx, o, patch, opts...) })
-		},
-		Delete: func(ctx context.Context, c client.WithWatch, o client.Object, opts ...client.DeleteOption) error {
-			return call(true, o, func() error { return c.Delete(ctx, o, opts...) })
-		},
-		SubResourceUpdate: func(ctx context.Context, c client.Client, _ string, o client.Object, opts ...client.SubResourceUpdateOption) error {
-			return call(true, o, func() error { return c.Status().Update(ctx, o, opts...) })
-		},
-	})
+	live := between(env.Client, call)
 	cached := interceptor.NewClient(live, interceptor.Funcs{
 		List: func(ctx context.Context, c client.WithWatch, list client.ObjectList, opts ...client.ListOption) error {
 			if snippets, ok := list.(*v1alpha1.ContainerfileSnippetList); ok && w.stale != nil {
@@ -204,7 +183,7 @@ func (w *world) noWrite(do func()) {
 
 func (w *world) create(object client.Object) {
 	w.t.Helper()
-	must(w.t, env.Client.Create(w.ctx, object))
+	must(w.t, env.Client.Create(w.ctx, object, client.FieldOwner("gitops")))
 }
 
 func (w *world) snippet(name, content string, options ...func(*v1alpha1.ContainerfileSnippet)) {

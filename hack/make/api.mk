@@ -1,8 +1,17 @@
 GENERATE += generate-api
+BENCH += bench-controller
 
-.PHONY: generate-api
+.PHONY: generate-api bench-controller test-model
 
 generate-api: ## Rewrite the deep copies, the CRDs and the merge controller's roles
 	go tool controller-gen object crd paths=./api/... output:crd:artifacts:config=config/crd/bases
 	go tool controller-gen rbac:roleName=laminate-merge-controller paths=./controllers/permissions \
 		output:rbac:artifacts:config=config/rbac/merge-controller
+
+bench-controller: ## Measure the merge controller at scale on a real API server (IDLE=10m)
+	hack/tools.sh apiserver
+	go test ./test/scale -run '^$$' -bench . -benchtime 1x -timeout 1h -idle $(or $(IDLE),10m)
+
+test-model: ## Run the model test at length (STEPS=10000 SEED=1)
+	hack/tools.sh apiserver
+	go test ./controllers/merge -run TestModel -v -timeout 3h -model.steps $(or $(STEPS),10000) -model.seed $(or $(SEED),1)

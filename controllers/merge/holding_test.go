@@ -1,0 +1,96 @@
+package merge_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/test/testenv"
+)
+
+// long is a step of about this many characters.
+func long(word string, characters int) string {
+	return "RUN echo " + strings.Repeat(word, characters/len(word))
+}
+
+func TestOnePartyCannotBreakAnother(t *testing.T) {
+	w := running(t)
+	w.snippet("broken", "RUN true\nFROM scratch")
+	w.snippet("huge", long("x", 5000))
+	w.snippet("lonely", "RUN true", requires("nobody"))
+	w.snippet("loop", "RUN true", requires("loop"))
+	w.snippet("0-rival", "RUN true", func(s *v1alpha1.ContainerfileSnippet) { s.Spec.Conflicts = []string{"a"} })
+	w.snippet("fine", "RUN true")
+	w.edit("b", "RUN echo b2 \\")
+	w.rollOut()
+
+	w.merged("a", "b", "fine")
+	contains(t, "the content", w.content(), "echo b1")
+	w.progress("b", "Held 1 1")
+	w.progress("fine", "RolledOut 1 1")
+	contains(t, "the message", w.snippetIs("broken", "Valid=False/Invalid"), "broken:2: ")
+	contains(t, "the message", w.snippetIs("huge", "Ready=False/TooLarge"), "needs 50", "a uses ", "spec.payload.repository")
+	contains(t, "the message", w.snippetIs("lonely", "Ready=False/MissingRequirement"), "nobody")
+	w.snippetIs("loop", "Ready=False/Cycle")
+	w.snippetIs("0-rival", "Ready=False/Conflict")
+	w.stackIs("Ready=True/RolledOut")
+	w.stackIs("Degraded=True/SnippetsHeld")
+	equal(t, "the held count", w.stack().Status.HeldCount, 6)
+
+	w.restart()
+	w.edit("a", "RUN echo a2")
+	w.rollOut()
+	contains(t, "the content after a restart", w.content(), "echo a2", "echo b1")
+	w.remove("b")
+	w.rollOut()
+	w.merged("a", "fine")
+}
+
+func TestARequiredSnippetStaysUntilTheOtherLeaves(t *testing.T) {
+	w := running(t)
+	update(t, "b", requires("a"))
+	w.settle()
+	w.noWrite(func() { w.editStack(func(s *v1alpha1.ContainerfileStackSpec) { s.Snippets.Exclude = []string{"a"} }) })
+	contains(t, "the message", w.snippetIs("a", "Ready=True/RequiredByAnother"), "until b")
+	w.noWrite(func() { w.remove("a"); w.restart() })
+	equal(t, "the reason in the stack", w.stack().Status.Snippets[0].Reason, v1alpha1.ReasonRequiredByAnother)
+
+	w.remove("b")
+	w.rollOut()
+	equal(t, "the content", w.content(), inline)
+}
+
+func TestAListGivesTheOrder(t *testing.T) {
+	w := running(t)
+	w.editStack(func(s *v1alpha1.ContainerfileStackSpec) {
+		s.Snippets = v1alpha1.SnippetSelection{From: v1alpha1.FromList, List: []string{"b", "typo", "a"}}
+	})
+	w.rollOut()
+	w.merged("b", "a")
+	contains(t, "the message", w.stackIs("Degraded=True/SnippetsMissing"), "typo")
+	status := w.stack().Status
+	equal(t, "the order", status.Snippets[0].Name+status.Snippets[1].Name, "ba")
+	equal(t, "the size", fmt.Sprint(status.Size, "/", status.SizeLimit), fmt.Sprint(len([]rune(w.content())), "/4096"))
+}
+
+func TestASnippetThatReachesNoStackSaysWhy(t *testing.T) {
+	w := newWorld(t, "")
+	w.create(testenv.Snippet("stray", "nowhere", "RUN true"))
+	w.look()
+	contains(t, "the message", w.snippetIs("stray", "Ready=False/NoStack"), v1alpha1.RoleLabel)
+
+	w.opts.NoDefaultStacks = true
+	w.restart()
+	w.noWrite(func() { w.snippet("a", "RUN true") })
+	contains(t, "the message", w.snippetIs("a", "Ready=False/NoStack"), "create the ContainerfileStack "+w.name)
+
+	w.makeStack(v1alpha1.ContainerfileStackSpec{Snippets: v1alpha1.SnippetSelection{From: v1alpha1.FromNone}})
+	w.noWrite(w.look)
+	contains(t, "the message", w.snippetIs("a", "Ready=False/NoStack"), "leaves it out")
+
+	must(t, env.Client.Delete(w.ctx, w.config()))
+	w.look()
+	contains(t, "the message", w.snippetIs("a", "Ready=False/NoMachineOSConfig"), w.name)
+	w.stackIs("Ready=False/NoMachineOSConfig")
+}

@@ -1,0 +1,164 @@
+package merge_test
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/mosc"
+)
+
+var modelNames = []string{"s0", "s1", "s2", "s3"}
+
+type action struct {
+	name string
+	do   func()
+}
+
+// actions lists what can happen, each as often as it should.
+func (m *model) actions() (all []action) {
+	add := func(weight int, name string, do func()) {
+		all = append(all, slices.Repeat([]action{{name, do}}, weight)...)
+	}
+	mco := func(weight int, name string, do func() error) {
+		add(weight, "the MCO "+name, func() { must(m.t, do()) })
+	}
+
+	add(10, "an edit", func() { m.author(m.pick(), "RUN echo", nil) })
+	add(2, "an edit that requires s0", func() { m.author(modelNames[1+m.random.IntN(3)], "RUN echo", []string{"s0"}) })
+	add(2, "an edit that will not build", func() { m.author(m.pick(), "RUN fail", nil) })
+	add(1, "an edit that will fail with no step named", func() { m.author(m.pick(), "RUN crash", nil) })
+	add(2, "an invalid edit", func() { m.author(m.pick(), "NONSENSE", nil) })
+	add(3, "a comment", m.comment)
+	add(4, "a deletion", m.delete)
+	add(3, "a relabel", func() { m.setSelected(m.pick(), m.random.IntN(3) > 0) })
+
+	add(2, "an inline edit", m.editInline)
+	add(2, "a re-apply of the same text", func() { m.reapplyAs(m.text) })
+	add(2, "a re-apply of a new text", func() { m.reapplyAs(m.newText()) })
+	add(2, "a re-apply with no entry", func() { m.reapplyAs(nil) })
+	add(2, "a change of approval", func() {
+		approval := []v1alpha1.Approval{v1alpha1.ApprovalAutomatic, v1alpha1.ApprovalManual}[m.random.IntN(2)]
+		m.editStack(func(s *v1alpha1.ContainerfileStackSpec) { s.Approval = approval })
+	})
+	add(6, "an approval", m.approve)
+	add(1, "a retry", m.retry)
+	add(1, "the stack is made anew", m.remakeStack)
+
+	mco(12, "syncs", func() error { return m.mco.Sync(m.ctx) })
+	mco(8, "finishes a build", func() error { return m.mco.Finish(m.ctx, m.name) })
+	mco(6, "updates a node", func() error { return m.mco.RollNode(m.ctx, m.name) })
+	mco(12, "does all it can", func() error { return m.mco.Settle(m.ctx) })
+	mco(1, "rolls out a file", func() error { return m.mco.ChangeFiles(m.ctx, m.name) })
+	mco(1, "is interrupted", func() error { return m.mco.Interrupt(m.ctx, m.name) })
+	add(1, "the MCO restarts", m.mco.Restart)
+
+	add(4, "the controller restarts", func() { m.stale = nil; m.restart() })
+	add(1, "the cache freezes", func() {
+		m.stale = &v1alpha1.ContainerfileSnippetList{}
+		must(m.t, env.Client.List(m.ctx, m.stale))
+	})
+	add(1, "the cache is cold", func() { m.stale = &v1alpha1.ContainerfileSnippetList{} })
+	add(8, "the cache catches up", func() { m.stale = nil })
+	add(2, "minutes pass", func() { m.elapsed.Add(int64(3 * time.Minute)) })
+	return all
+}
+
+func (m *model) pick() string { return modelNames[m.random.IntN(len(modelNames))] }
+
+func (m *model) next() int {
+	m.serial++
+	return m.serial
+}
+
+// author creates or edits a snippet, with a step that has never been seen.
+func (m *model) author(name, verb string, required []string) {
+	step := fmt.Sprintf("%s %s-%d", verb, name, m.next())
+	m.note("  %s, requiring %v", step, required)
+	if m.authored[name] == nil {
+		m.authored[name] = &authored{selected: true}
+		m.snippet(name, step, requires(required...))
+	} else {
+		update(m.t, name, func(s *v1alpha1.ContainerfileSnippet) { s.Spec.Content, s.Spec.Requires = step, required })
+	}
+	m.authored[name].step = step
+}
+
+func (m *model) comment() {
+	if name := m.pick(); m.authored[name] != nil {
+		m.edit(name, fmt.Sprintf("# Note %d.\n\n%s", m.next(), m.authored[name].step))
+	}
+}
+
+func (m *model) delete() {
+	if name := m.pick(); m.authored[name] != nil {
+		m.note("  of %s", name)
+		m.remove(name)
+		delete(m.authored, name)
+	}
+}
+
+func (m *model) setSelected(name string, selected bool) {
+	if m.authored[name] == nil {
+		return
+	}
+	m.note("  %s is selected: %t", name, selected)
+	m.authored[name].selected = selected
+	update(m.t, name, func(s *v1alpha1.ContainerfileSnippet) {
+		if s.Labels[v1alpha1.RoleLabel] = m.name; !selected {
+			s.Labels[v1alpha1.RoleLabel] = "elsewhere"
+		}
+	})
+}
+
+func (m *model) newText() *string {
+	return new(fmt.Sprintf("FROM configs AS final\nRUN echo admin-%d\n", m.next()))
+}
+
+func (m *model) editInline() {
+	if !mosc.IsGenerated(mosc.Content(m.config())) {
+		m.reapplyAs(m.newText())
+		return
+	}
+	m.text = m.newText()
+	m.editConfig(annotate[*mcfgv1.MachineOSConfig](v1alpha1.InlineAnnotation, *m.text))
+}
+
+// reapplyAs replaces the MachineOSConfig, with the webhook up or down.
+func (m *model) reapplyAs(content *string) {
+	webhook := m.random.IntN(2) == 0
+	if content == nil {
+		// Nobody can keep a text that the admin both wrote and removed unseen.
+		m.stale = nil
+		m.look()
+	}
+	m.note("  %q, with the webhook: %t", show(content), webhook)
+	m.editConfig(func(c *mcfgv1.MachineOSConfig) {
+		old := c.DeepCopy()
+		if mosc.Set(c, content, "", nil); webhook {
+			mosc.Admit(old, c)
+		}
+	})
+	if !mosc.IsGenerated(m.applied) {
+		m.text, m.applied = content, content
+	} else if content != nil {
+		m.text = content
+	}
+}
+
+func (m *model) retry() {
+	update(m.t, m.name, annotate[*v1alpha1.ContainerfileStack](v1alpha1.RetryAnnotation, fmt.Sprint(m.next())))
+}
+
+func (m *model) remakeStack() {
+	// A new stack takes plain content as it finds it, so let the old one repair first.
+	m.retry()
+	m.look()
+	stack := m.stack()
+	must(m.t, env.Client.Delete(m.ctx, stack))
+	m.makeStack(stack.Spec)
+	m.look()
+}

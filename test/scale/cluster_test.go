@@ -1,0 +1,146 @@
+// Package scale measures the real merge controller on a real API server. It has only benchmarks.
+package scale
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/laminate-operator/laminate/test/testenv"
+)
+
+type cluster struct {
+	*testenv.Env
+	b          *testing.B
+	ctx        context.Context
+	dir        string
+	controller *exec.Cmd
+}
+
+func (c *cluster) must(err error) {
+	c.b.Helper()
+	if err != nil {
+		c.b.Fatal(err)
+	}
+}
+
+func newCluster(b *testing.B) *cluster {
+	log.SetLogger(logr.Discard())
+	c := &cluster{b: b, ctx: b.Context(), dir: b.TempDir()}
+	if out, err := exec.Command("go", "build", "-o", c.dir, "../../cmd/merge-controller").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	var err error
+	c.Env, err = testenv.Start(testenv.Options{MCO: true})
+	c.must(err)
+	b.Cleanup(func() { c.stop(); c.must(c.Stop()) })
+	c.must(c.WriteKubeconfig(filepath.Join(c.dir, "kubeconfig")))
+	return c
+}
+
+func (c *cluster) start() {
+	c.controller = exec.Command(filepath.Join(c.dir, "merge-controller"), "--namespace", testenv.Namespace, "--leader-elect", "--zap-log-level", "error")
+	c.controller.Env, c.controller.Stderr = append(os.Environ(), "KUBECONFIG="+filepath.Join(c.dir, "kubeconfig")), os.Stderr
+	c.must(c.controller.Start())
+}
+
+func (c *cluster) stop() {
+	if c.controller != nil {
+		c.must(errors.Join(c.controller.Process.Signal(os.Interrupt), c.controller.Wait()))
+		c.controller = nil
+	}
+}
+
+// peakMiB returns the most memory that the controller has had resident, its own code included.
+func (c *cluster) peakMiB() float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.controller.Process.Pid))
+	c.must(err)
+	kib, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1], 64)
+	c.must(err)
+	return kib / 1024
+}
+
+// create makes n objects, several at a time.
+func (c *cluster) create(n int, object func(i int) client.Object) {
+	errs := make([]error, 8)
+	var wg sync.WaitGroup
+	for worker := range errs {
+		wg.Go(func() {
+			for i := worker; i < n && errs[worker] == nil; i += len(errs) {
+				errs[worker] = c.Client.Create(c.ctx, object(i))
+			}
+		})
+	}
+	wg.Wait()
+	c.must(errors.Join(errs...))
+}
+
+// await polls, and returns how long that took.
+func (c *cluster) await(what string, every time.Duration, holds func() bool) time.Duration {
+	start := time.Now()
+	for ; !holds(); time.Sleep(every) {
+		if time.Since(start) > 15*time.Minute {
+			c.b.Fatalf("gave up waiting for %s", what)
+		}
+	}
+	return time.Since(start)
+}
+
+// requests returns the API server's own count of the requests whose labels match.
+func (c *cluster) requests(labels string) (total float64) {
+	metrics, err := discovery.NewDiscoveryClientForConfigOrDie(c.Config).RESTClient().Get().AbsPath("/metrics").DoRaw(c.ctx)
+	c.must(err)
+	for _, m := range regexp.MustCompile(`(?m)^apiserver_request_total\{.*`+labels+`.*\} (\S+)$`).FindAllStringSubmatch(string(metrics), -1) {
+		count, err := strconv.ParseFloat(m[1], 64)
+		c.must(err)
+		total += count
+	}
+	return total
+}
+
+// writes counts every write that the controller could make but for its lease, even one that changes nothing.
+func (c *cluster) writes() float64 {
+	return c.requests(`resource="(?:containerfile\w+|machine\w+|controllerrevisions|events)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)"`)
+}
+
+// quiet waits until the controller has stopped writing.
+func (c *cluster) quiet() {
+	last := -1.0
+	c.await("the writes to end", 2*time.Second, func() bool {
+		before := last
+		last = c.writes()
+		return last == before
+	})
+}
+
+// objects returns all that the controller writes, by kind and name.
+func (c *cluster) objects() map[string]unstructured.Unstructured {
+	objects := map[string]unstructured.Unstructured{}
+	for _, kind := range []string{
+		"laminate.dev/v1alpha1 ContainerfileSnippet", "laminate.dev/v1alpha1 ContainerfileStack",
+		"machineconfiguration.openshift.io/v1 MachineOSConfig", "apps/v1 ControllerRevision",
+	} {
+		version, kind, _ := strings.Cut(kind, " ")
+		list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": version, "kind": kind + "List"}}
+		c.must(c.Client.List(c.ctx, list))
+		for _, object := range list.Items {
+			objects[kind+"/"+object.GetName()] = object
+		}
+	}
+	return objects
+}
