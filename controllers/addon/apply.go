@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/kubebuilder-declarative-pattern/pkg/patterns/declarative/pkg/applier"
 
 	"github.com/laminate-operator/laminate/channels"
@@ -86,6 +85,6 @@ func (r *reconciler) remove(ctx context.Context, object *unstructured.Unstructur
 	if live.Labels[managedByLabel] != operatorName || metav1.HasAnnotation(live.ObjectMeta, ignoreAnnotation) {
 		return nil
 	}
-	log.FromContext(ctx).Info("Pruning", "object", describe(object))
+	r.log.Info("Pruning", "object", describe(object))
 	return r.client.Delete(ctx, live, client.Preconditions{UID: &live.UID})
 }

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/kubebuilder-declarative-pattern/pkg/patterns/declarative"
 	"sigs.k8s.io/kubebuilder-declarative-pattern/pkg/patterns/declarative/pkg/manifest"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -26,6 +28,7 @@ type reconciler struct {
 	declarative.Reconciler
 	Options
 	client  client.Client
+	log     logr.Logger
 	watches *watches
 	// crds come from the newest package whichever is installed, so pinning a version loses no stored field.
 	crds []*unstructured.Unstructured
@@ -34,7 +37,7 @@ type reconciler struct {
 }
 
 func setUp(mgr manager.Manager, o Options) error {
-	r := &reconciler{Options: o, client: mgr.GetClient()}
+	r := &reconciler{Options: o, client: mgr.GetClient(), log: mgr.GetLogger()}
 	if err := r.readPackages(); err != nil {
 		return err
 	}
@@ -54,6 +57,11 @@ func setUp(mgr manager.Manager, o Options) error {
 	}
 	r.watches, err = newWatches(mgr, r)
 	return err
+}
+
+// Reconcile moves the pattern's account of each pass to the debug level.
+func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	return r.Reconciler.Reconcile(logr.NewContext(ctx, r.log.V(1)), request)
 }
 
 func (r *reconciler) readPackages() error {

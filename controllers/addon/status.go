@@ -71,6 +71,7 @@ func (r *reconciler) report(ctx context.Context, laminate *subject, version, rea
 	if equality.Semantic.DeepEqual(laminate.Status, updated.Status) {
 		return nil
 	}
+	r.log.Info("Status", "reason", reason, "message", ready.Message)
 	// A conflict means a newer Laminate, which starts another pass.
 	if err := r.client.Status().Update(ctx, updated); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 		return fmt.Errorf("writing status: %w", err)

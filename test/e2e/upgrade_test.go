@@ -34,9 +34,9 @@ func record(t *testing.T, pool harness.Pool) map[string]string {
 func TestUpgradingAndStoppingChangeNoPool(t *testing.T) {
 	cluster.Install(t)
 	pool := cluster.NewPool(t, "e2e-upgrade", "# The admin's own.\nFROM configs AS final\nRUN touch /etc/admin\n")
+	cluster.Create(t, pool.Stack())
 	cluster.Create(t, pool.Snippet("e2e-first", "RUN touch /etc/first"))
 	cluster.Create(t, pool.Snippet("e2e-second", "ENV NAME=second\nRUN touch /etc/$NAME"))
-	cluster.Create(t, pool.Stack())
 	pool.WaitForContent(t, "/etc/first", "second")
 	want := record(t, pool)
 	unchanged := func(by string) {

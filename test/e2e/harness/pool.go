@@ -62,7 +62,8 @@ func (p Pool) Snippet(name, content string) *v1alpha1.ContainerfileSnippet {
 	return testenv.Snippet(name, p.Name, content)
 }
 
-// Stack returns a stack for this pool that does not keep a test waiting.
+// Stack returns a stack for this pool that does not keep a test waiting. Create it before any
+// snippet, or Laminate makes its own.
 func (p Pool) Stack() *v1alpha1.ContainerfileStack {
 	return &v1alpha1.ContainerfileStack{
 		ObjectMeta: metav1.ObjectMeta{Name: p.Name},
