@@ -72,7 +72,8 @@ func (f BuildFunc) result(ctx context.Context, c client.Client, r Request) (*out
 	return &outcome{}, c.Status().Update(ctx, pod)
 }
 
-// Pods lets the Job run, so that Buildah really builds and pushes.
+// Pods lets the Job run, so that Buildah really builds and pushes. Unlike the
+// MCO's, a failed pod has no termination message, so its log must really be read.
 type Pods struct {
 	// Image has buildah and sh.
 	Image string
@@ -117,9 +118,8 @@ func podSpec(image string, r Request) corev1.PodSpec {
 		RestartPolicy: corev1.RestartPolicyNever,
 		InitContainers: []corev1.Container{{
 			Name: buildContainer, Image: image, Command: []string{"sh", "-c", buildScript},
-			Env:                      []corev1.EnvVar{{Name: "TAG", Value: r.Tag}, {Name: "BUILDAH_ISOLATION", Value: "chroot"}},
-			VolumeMounts:             []corev1.VolumeMount{{Name: "containerfile", MountPath: "/tmp/containerfile"}},
-			TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+			Env:          []corev1.EnvVar{{Name: "TAG", Value: r.Tag}, {Name: "BUILDAH_ISOLATION", Value: "chroot"}},
+			VolumeMounts: []corev1.VolumeMount{{Name: "containerfile", MountPath: "/tmp/containerfile"}},
 		}},
 		Containers: []corev1.Container{{Name: "create-digest-configmap", Image: image, Command: []string{"true"}}},
 		Volumes: []corev1.Volume{{Name: "containerfile", VolumeSource: corev1.VolumeSource{
