@@ -71,6 +71,14 @@ func TestReadyMeansOnTheNodes(t *testing.T) {
 	equal(t, "the image", w.stack().Status.Build.Image, string(w.config().Status.CurrentImagePullSpec))
 }
 
+func TestASnippetMadeAnewIsNotTheOneOnTheNodes(t *testing.T) {
+	w := running(t)
+	w.remove("a")
+	w.snippet("a", "RUN echo another first generation")
+	w.settle()
+	w.progress("a", "Merged 1 0")
+}
+
 func TestReadyWaitsForEveryStack(t *testing.T) {
 	w := running(t)
 	other := newWorld(t, "")

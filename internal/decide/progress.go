@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -36,16 +37,17 @@ func contentsOf(entry *revision.Entry, inputs *plan.Inputs) contents {
 
 // generation returns the latest generation known to mean what the entry has under that name.
 func (c contents) generation(name string, live *plan.Snippet) int64 {
-	switch s := c.snippets[name]; {
-	case s == nil:
+	s := c.snippets[name]
+	if s == nil {
 		return 0
-	case plan.Equivalent(s, live):
+	} else if plan.Equivalent(s, live) {
 		return live.Generation
-	case c.entry.Generations[name] > 0:
-		return c.entry.Generations[name]
-	default:
-		return s.Generation
 	}
+	generation := cmp.Or(c.entry.Generations[name], s.Generation)
+	if live != nil && generation >= live.Generation {
+		return 0 // It was of an earlier object with this name.
+	}
+	return generation
 }
 
 // noteGenerations remembers a later generation that means the same as the applied
@@ -103,18 +105,22 @@ func (d *decider) rollout() rollout {
 	return r
 }
 
+// runs reports whether every node runs this version of a snippet, and is staying on it.
+func (r rollout) runs(version *plan.Snippet) bool {
+	var count int32
+	for _, g := range r.groups {
+		if plan.Equivalent(g.current.snippets[version.Name], version) && plan.Equivalent(g.desired.snippets[version.Name], version) {
+			count += g.count
+		}
+	}
+	return count >= max(r.nodes, 1)
+}
+
 // everywhere returns the generation of the snippet that every node runs, or 0.
 func (r rollout) everywhere(name string, live *plan.Snippet) (generation int64) {
-	for _, candidate := range r.groups {
-		version := candidate.current.snippets[name]
-		var count int32
-		for _, g := range r.groups {
-			if version != nil && plan.Equivalent(g.current.snippets[name], version) && plan.Equivalent(g.desired.snippets[name], version) {
-				count += g.count
-			}
-		}
-		if count >= max(r.nodes, 1) {
-			generation = max(generation, candidate.current.generation(name, live))
+	for _, g := range r.groups {
+		if version := g.current.snippets[name]; version != nil && r.runs(version) {
+			generation = max(generation, g.current.generation(name, live))
 		}
 	}
 	return generation
@@ -192,14 +198,13 @@ func (r *reporter) describe(name string) Report {
 		return set(v1alpha1.StatePending, waiting)
 	}
 
-	onNodes := report.RolledOutGeneration > 0 && report.RolledOutGeneration == report.AppliedGeneration
 	state, n := v1alpha1.StateMerged, r.stage
 	switch f := r.ledger.Failure; {
 	case r.external():
 		n = notef(v1alpha1.ReasonMerged, "is merged for a pipeline to build")
 	case r.failed() && f.Snippet == name:
 		return set(v1alpha1.StateHeld, &note{v1alpha1.ReasonBuildFailed, failedHold(name, int(f.Line), f.Build, r.Stack.Name).Why.Error()})
-	case onNodes:
+	case r.done || r.rollout.runs(applied):
 		state, n = v1alpha1.StateRolledOut, notef(v1alpha1.ReasonRolledOut, "is on every node of the pool")
 	case r.built():
 		state = v1alpha1.StateBuilt
