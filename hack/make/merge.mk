@@ -1,0 +1,14 @@
+BENCH += bench-merge bench-buildah
+
+.PHONY: fuzz-merge bench-merge bench-buildah
+
+fuzz-merge: ## Fuzz the merge for FUZZTIME
+	go test -run '^$$' -fuzz FuzzMerge -fuzztime $(FUZZTIME) ./internal/render
+
+bench-merge:
+	go test -run '^$$' -bench . -benchmem ./internal/render
+	go test -run '^$$' -bench . -benchtime 3x ./internal/parse
+
+bench-buildah:
+	hack/tools.sh buildah
+	go test -run '^$$' -bench Buildah -benchtime 3x -timeout 1h ./test/differential

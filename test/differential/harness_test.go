@@ -1,0 +1,286 @@
+package differential
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/registry"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/laminate-operator/laminate/internal/parse"
+	"github.com/laminate-operator/laminate/internal/render"
+	"github.com/laminate-operator/laminate/test/buildah"
+)
+
+const (
+	// configs is the base as the MCO's template leaves it.
+	configs = "localhost/configs"
+	// tools is another image, with an ENV and a WORKDIR of its own.
+	tools = "localhost/tools:1"
+)
+
+var (
+	repository string
+	// builders lends out storages, as Buildah locks one for most of a build.
+	builders = make(chan *buildah.Builder, 2)
+	missing  error
+	tags     atomic.Int64
+)
+
+func TestMain(m *testing.M) {
+	os.Exit(run(m))
+}
+
+func run(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "differential")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
+	defer server.Close()
+	repository = strings.TrimPrefix(server.URL, "http://") + "/os/payload"
+	for i := range cap(builders) {
+		b, err := buildah.New(filepath.Join(dir, fmt.Sprint(i)))
+		if errors.Is(err, buildah.ErrMissing) && os.Getenv("CI") == "" {
+			missing = err
+			break
+		}
+		if err != nil {
+			log.Print(err)
+			return 1
+		}
+		builders <- b
+	}
+	return m.Run()
+}
+
+// bench is one test's use of a Builder.
+type bench struct {
+	testing.TB
+	*buildah.Builder
+}
+
+// prepared holds the builders that have configs and tools.
+var prepared sync.Map
+
+func borrow(t testing.TB) bench {
+	t.Helper()
+	if missing != nil {
+		t.Skip(missing)
+	}
+	b := bench{t, <-builders}
+	t.Cleanup(func() { builders <- b.Builder })
+	if _, done := prepared.LoadOrStore(b.Builder, true); !done {
+		b.must(b.BuildMCO(t.Context(), buildah.Base, "", configs))
+		b.must(b.BuildContext(t.Context(), b.folder("FROM "+buildah.Base+"\nENV TOOL=hammer HOME=/home/tool\nWORKDIR /src\nRUN echo tool >/tool\n", nil), tools))
+	}
+	return b
+}
+
+func (b bench) must(_ string, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func newTag() string {
+	return fmt.Sprintf("localhost/test%d", tags.Add(1))
+}
+
+// folder writes a build context: the MCO's files, and then these.
+func (b bench) folder(containerfile string, files []parse.File) string {
+	b.Helper()
+	dir := b.tempDir()
+	b.must("", buildah.WriteContext(dir, containerfile))
+	b.write(dir, files)
+	return dir
+}
+
+// tempDir is not named after the test, as Buildah splits a path at commas.
+func (b bench) tempDir() string {
+	b.Helper()
+	dir, err := os.MkdirTemp("", "context")
+	b.must("", err)
+	b.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+func (b bench) write(dir string, files []parse.File) {
+	b.Helper()
+	for _, f := range files {
+		path := filepath.Join(dir, f.Path)
+		b.must("", os.MkdirAll(filepath.Dir(path), 0o755))
+		b.must("", os.WriteFile(path, f.Data, 0o600))
+		b.must("", os.Chmod(path, f.FileMode()))
+	}
+}
+
+// party is a snippet. alone, if set, is how its author would have to write it
+// for Buildah, where Laminate accepts more than Buildah behind the template.
+type party struct {
+	content, alone string
+	args           []parse.Arg
+	files          []parse.File
+}
+
+type set struct {
+	name    string
+	inline  string
+	parties []party
+	// want holds files that prove that the case did what it is there for.
+	want map[string]string
+	// mcoOnly marks inline text that reads the MCO's extract stage.
+	mcoOnly bool
+}
+
+func (s set) parsed() (snippets []*parse.Snippet) {
+	if s.inline != "" {
+		snippets = append(snippets, parse.Parse(parse.Source{Name: parse.InlineName, Content: s.inline}))
+	}
+	for i, p := range s.parties {
+		snippets = append(snippets, parse.Parse(parse.Source{Name: fmt.Sprintf("%02d-snippet", i+1), Content: p.content, Args: p.args, Files: p.files}))
+	}
+	return snippets
+}
+
+// oneByOne is the definition of a merge. It uses none of Laminate's code.
+func (b bench) oneByOne(s set) buildah.Image {
+	b.Helper()
+	image := configs
+	if s.inline != "" {
+		image = newTag()
+		b.must(b.BuildMCO(b.Context(), buildah.Base, s.inline, image))
+	}
+	for i, p := range s.parties {
+		content := p.content
+		if p.alone != "" {
+			content = p.alone
+		}
+		// This resets ENV, WORKDIR and USER, and keeps every file and label.
+		previous := image
+		if i > 0 || s.inline != "" {
+			previous = b.reset(image)
+		}
+		containerfile := "FROM " + previous + " AS configs\n" + content + "\n"
+		dir := b.folder(containerfile, nil)
+		flags := []string{"--file", filepath.Join(dir, "Containerfile")}
+		if len(p.files) > 0 {
+			// The context holds the snippet's files and nothing else.
+			dir = b.tempDir()
+			b.write(dir, p.files)
+		}
+		for _, arg := range p.args {
+			flags = append(flags, "--build-arg", arg.Name+"="+arg.Value)
+		}
+		image = newTag()
+		b.must(b.BuildContext(b.Context(), dir, image, flags...))
+	}
+	return b.inspect(image)
+}
+
+func (b bench) reset(image string) string {
+	b.Helper()
+	container := strings.TrimPrefix(newTag(), "localhost/")
+	b.must(b.Run(b.Context(), "from", b.Policy(), "--name", container, image))
+	b.must(b.Run(b.Context(), "config", "--env=-", "--env=PATH=/usr/local/bin:/usr/bin:/bin", "--env=container=oci",
+		"--user=", "--workingdir=", container))
+	b.must(b.Run(b.Context(), "commit", b.Policy(), "--rm", container, "localhost/"+container))
+	return "localhost/" + container
+}
+
+func (b bench) inspect(tag string) buildah.Image {
+	b.Helper()
+	image, err := b.Inspect(b.Context(), tag)
+	b.must("", err)
+	return image
+}
+
+func (b bench) render(snippets []*parse.Snippet, opts render.Options) *render.Output {
+	b.Helper()
+	out, err := render.Render(snippets, opts)
+	b.must("", err)
+	if out.Payload != nil {
+		tag, err := name.NewTag(repository + ":" + out.Payload.Tag())
+		b.must("", err)
+		b.must("", remote.Write(tag, out.Payload.Image))
+	}
+	return out
+}
+
+// ballast leaves no file, and is too long to fit without a payload.
+var ballast = parse.Parse(parse.Source{Name: "99-ballast", Content: "RUN true " + strings.Repeat("x", render.MaxLength)})
+
+// compare builds a set one by one, and then merged in each of the three ways.
+func compare(t *testing.T, s set) {
+	t.Parallel()
+	b := borrow(t)
+	t.Cleanup(b.forgetTestImages)
+	snippets := s.parsed()
+	want := b.oneByOne(s)
+	for path, data := range s.want {
+		if got, ok := want.Files[path]; !ok || got.Data != data {
+			t.Errorf("one by one, %s is %q (exists: %t), want %q", path, got.Data, ok, data)
+		}
+	}
+	for _, way := range []string{"inline", "payload", "context"} {
+		var out *render.Output
+		var err error
+		tag := newTag()
+		switch way {
+		case "inline":
+			out = b.render(snippets, render.Options{})
+			_, err = b.BuildMCO(t.Context(), buildah.Base, out.Content, tag)
+		case "payload":
+			if out = b.render(append(snippets, ballast), render.Options{PayloadRepository: repository}); out.Payload == nil {
+				t.Fatal("no payload was made")
+			}
+			_, err = b.BuildMCO(t.Context(), buildah.Base, out.Content, tag)
+		case "context":
+			if s.mcoOnly {
+				if _, err := render.Render(snippets, render.Options{Base: configs}); err == nil {
+					t.Error("a context folder has no extract stage, but was rendered")
+				}
+				continue
+			}
+			out = b.render(snippets, render.Options{Base: configs})
+			_, err = b.BuildContext(t.Context(), b.folder(out.Content, out.Context), tag)
+		}
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", way, err, out.Content)
+		}
+		got := b.inspect(tag)
+		if diff := cmp.Diff(want.Files, got.Files) + cmp.Diff(want.Config.Labels, got.Config.Labels); diff != "" {
+			t.Errorf("%s (-one by one +merged):\n%s\n%s", way, diff, out.Content)
+		}
+	}
+}
+
+// forgetTestImages keeps the storage small, as each command reads all its records.
+func (b bench) forgetTestImages() {
+	ctx := context.WithoutCancel(b.Context())
+	listed, err := b.Run(ctx, "images", "--noheading", "--format", "{{.Name}}")
+	b.must("", err)
+	remove := []string{"rmi"}
+	for image := range strings.FieldsSeq(listed) {
+		if strings.HasPrefix(image, "localhost/test") {
+			remove = append(remove, image)
+		}
+	}
+	if len(remove) > 1 {
+		b.must(b.Run(ctx, remove...))
+	}
+}
