@@ -45,7 +45,7 @@ func TestStoredObjectsCauseNoWrite(t *testing.T) {
 			equal(t, "the count of ControllerRevisions", len(w.history()), history)
 			w.stackIs("Ready=True/RolledOut")
 			w.progress("10-files", "RolledOut 1 1")
-			w.progress("20-invalid", "Held 1 1")
+			w.merged("10-files", "20-invalid")
 			w.snippetIs("30-failed", "Ready=False/BuildFailed")
 
 			w.reapply(nil)
