@@ -109,8 +109,9 @@ func TestWhenPlainContentGoesThrough(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			config, s := merged(t, name, inline)
+			patch := client.MergeFrom(config.DeepCopy())
 			mosc.Set(config, new(inline), "", nil)
-			check(t, env.Client.Update(t.Context(), config, client.FieldOwner(prepare(t, s))))
+			check(t, env.Client.Patch(t.Context(), config, patch, client.FieldOwner(prepare(t, s))))
 			if got := *mosc.Content(config); got != inline {
 				t.Errorf("the content is %q", got)
 			}

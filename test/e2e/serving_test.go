@@ -25,7 +25,8 @@ func TestThePodsServeWebhooksAndMetrics(t *testing.T) {
 	const inline = "RUN echo admin"
 	pool := cluster.NewPool(t, "e2e-serving", inline)
 	cluster.Create(t, pool.Stack())
-	cluster.Create(t, pool.Snippet("e2e-served", "RUN echo served"))
+	snippet := pool.Snippet("e2e-served", "RUN echo served")
+	cluster.Create(t, snippet)
 	pool.WaitForContent(t, "served")
 
 	harness.Eventually(t, "a bad snippet is refused with its line", func() error {
@@ -67,6 +68,15 @@ func TestThePodsServeWebhooksAndMetrics(t *testing.T) {
 			return nil
 		})
 	}
+
+	// The webhook must not take the controller's own return to that text for a re-apply.
+	succeed(t, cluster.Client.Delete(t.Context(), snippet))
+	harness.Eventually(t, "the admin's text is back", func() error {
+		if content := pool.Content(t); content != inline {
+			return errors.New(content)
+		}
+		return nil
+	})
 }
 
 func serviceAccountToken(t *testing.T, name string) string {
