@@ -91,6 +91,7 @@ properties:
       capabilities: Seamless Upgrades
       categories: OpenShift Optional,Integration & Delivery
       certified: "false"
+      console.openshift.io/disable-operand-delete: "true"
       containerImage: example.com/laminate:v0.1.0
       description: Lets admins and operators each add their own Containerfile snippet
         to OpenShift's node images.

@@ -21,6 +21,8 @@ metadata:
     operator.openshift.io/uninstall-message: >-
       Delete the Laminate named "cluster" first, to stop the merge controller. Every MachineOSConfig stays as
       it is, so no node reboots.
+    # The console would offer to delete every snippet on uninstall, which takes their content off the nodes.
+    console.openshift.io/disable-operand-delete: "true"
     # Every image is in relatedImages, and reaches the operator as a RELATED_IMAGE_ variable.
     features.operators.openshift.io/disconnected: "true"
     # The operator hands the cluster's proxy settings and trusted CA to the merge controller.

@@ -93,6 +93,17 @@ func TestBundleGrantsNoSecretsClusterWide(t *testing.T) {
 	}
 }
 
+// Either setting would delete the snippets under a running merge controller, and so reboot the pools.
+func TestUninstallingDeletesNoSnippet(t *testing.T) {
+	csv := readBundle(t, root+"/bundle").CSV
+	if csv.Annotations["console.openshift.io/disable-operand-delete"] != "true" {
+		t.Error("the console offers to delete all operands")
+	}
+	if csv.Spec.Cleanup.Enabled {
+		t.Error("the CSV asks OLM to delete all operands")
+	}
+}
+
 func TestDescriptorsMatchTheCRDs(t *testing.T) {
 	bundle := readBundle(t, root+"/bundle")
 	owned := bundle.CSV.Spec.CustomResourceDefinitions.Owned
