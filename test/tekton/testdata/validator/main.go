@@ -1,5 +1,5 @@
 // Command validator does to each file what Tekton's admission webhook does:
-// strict decoding, defaults, then validation. It has a go.mod of its own so that
+// strict decoding, defaults, then validation. It builds with hack/tekton.mod, so that
 // Tekton's requirements do not reach those who import Laminate's API.
 package main
 

@@ -1,4 +1,4 @@
-module github.com/laminate-operator/laminate/test/tekton/testdata/validator
+module github.com/laminate-operator/laminate
 
 go 1.26.4
 
