@@ -3,6 +3,9 @@ kind: PrometheusRule
 metadata:
   name: laminate
   namespace: laminate-system
+  labels:
+    # As on the ServiceMonitor: rules with no scrape would call the controller down.
+    openshift.io/user-monitoring: "false"
   annotations:
     laminate.dev/only-with-crd: prometheusrules.monitoring.coreos.com
 spec:

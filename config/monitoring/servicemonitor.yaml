@@ -3,6 +3,9 @@ kind: ServiceMonitor
 metadata:
   name: laminate
   namespace: laminate-system
+  labels:
+    # OpenShift's user workload monitoring refuses a token file, and raises an alert over it.
+    openshift.io/user-monitoring: "false"
   annotations:
     laminate.dev/only-with-crd: servicemonitors.monitoring.coreos.com
 spec:

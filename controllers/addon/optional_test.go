@@ -28,6 +28,16 @@ func TestMonitoringFollowsThePrometheusOperator(t *testing.T) {
 	endpoints, _, _ := unstructured.NestedSlice(monitor.Object, "spec", "endpoints")
 	check(t, contains(fmt.Sprint(endpoints), mergeController+"."+namespace+".svc"))
 
+	t.Log("user workload monitoring sees it once a patch has replaced the token file")
+	const userMonitoring = "openshift.io/user-monitoring"
+	check(t, expect("the label", monitor.GetLabels()[userMonitoring], "false"))
+	configure(t, `{patches: [{apiVersion: monitoring.coreos.com/v1, kind: ServiceMonitor,
+		metadata: {name: laminate, labels: {`+userMonitoring+`: "true"}}, spec: {endpoints: [{port: metrics}]}}]}`)
+	check(t, get(monitor))
+	endpoints, _, _ = unstructured.NestedSlice(monitor.Object, "spec", "endpoints")
+	check(t, errors.Join(expect("the label", monitor.GetLabels()[userMonitoring], "true"),
+		expect("the endpoints", fmt.Sprint(endpoints), "[map[port:metrics]]")))
+
 	remove(t, crd)
 	eventually(t, func() error { return errors.Join(absent(crd), absent(role)) })
 	check(t, hasReason(configure(t, "{defaultStack: {approval: Manual}}"), v1alpha1.ReasonRollingOut, ""))

@@ -6,6 +6,7 @@ metadata:
     laminate.dev/only-with-crd: prometheusrules.monitoring.coreos.com
   labels:
     app.kubernetes.io/name: laminate
+    openshift.io/user-monitoring: "false"
   name: laminate
   namespace: laminate-system
 spec:
