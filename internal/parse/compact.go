@@ -12,13 +12,14 @@ import (
 // A longer script would not fit a MachineOSConfig anyway.
 const maxCompact = 16 << 10
 
-// compact removes the spaces in a RUN's command that a shell would skip. It
-// leaves heredoc bodies alone, and any command that does not parse.
+// compact removes the spaces in a RUN's command that a shell would skip, and a
+// comment at its end. It leaves heredoc bodies alone, and any command that does
+// not parse.
 func (r *reader) compact(script string, node *parser.Node) string {
 	command, _, _ := strings.Cut(script, "\n")
+	bodies := script[len(command):]
 	lines := r.ownLines(node)
-	if !strings.Contains(command, "  ") && !strings.Contains(command, "\t") && !strings.Contains(command, "<< ") &&
-		(len(lines) == 1 || !strings.Contains(command, "#")) {
+	if !strings.Contains(command, "  ") && !strings.ContainsAny(command, "\t#") && !strings.Contains(command, "<< ") {
 		return script
 	}
 	if len(script) > maxCompact {
@@ -35,6 +36,7 @@ func (r *reader) compact(script string, node *parser.Node) string {
 	type span struct{ start, end int }
 	var keep []span
 	var heredocs []int
+	comment := len(command)
 	syntax.Walk(file, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.Redirect:
@@ -45,6 +47,8 @@ func (r *reader) compact(script string, node *parser.Node) string {
 			start := int(n.Pos().Offset())
 			if start < len(command)-len(strings.TrimSpace(lines[len(lines)-1])) && len(lines) > 1 {
 				r.warn("a # here comments out the lines that continue this RUN", "put the comment on a line of its own")
+			} else {
+				comment = min(comment, start)
 			}
 			keep = append(keep, span{start, len(script)})
 		case *syntax.Word, *syntax.Assign, *syntax.ArithmCmd, *syntax.CStyleLoop, *syntax.TestClause, *syntax.LetClause:
@@ -54,6 +58,10 @@ func (r *reader) compact(script string, node *parser.Node) string {
 		return true
 	})
 	slices.SortFunc(keep, func(a, b span) int { return a.start - b.start })
+	// After a backslash, the space before the comment may be part of a word.
+	if code := strings.TrimRight(command[:comment], " \t"); code != "" && len(code) < comment && !strings.HasSuffix(code, `\`) {
+		command = code
+	}
 
 	var b strings.Builder
 	for i := 0; i < len(command); {
@@ -80,5 +88,5 @@ func (r *reader) compact(script string, node *parser.Node) string {
 		}
 		i = next
 	}
-	return b.String() + script[len(command):]
+	return b.String() + bodies
 }

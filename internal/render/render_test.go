@@ -54,6 +54,10 @@ func TestLayout(t *testing.T) {
 			[]string{"FROM s1\nFROM configs\nCOPY --from=0 /a /a"},
 			"# [a]\nFROM s1:latest AS s1\nFROM configs AS final\nCOPY --from=s1 /a /a\n",
 		},
+		"only what a shell takes for a comment goes": {
+			[]string{"RUN a#b ' #' $# ${c# } `# d` # e\nRUN a\\  # b\nRUN # a\nRUN a # b \\\n c\nRUN if a; then b; fi # c\nRUN cat <<EOF # a\n# b\nEOF"},
+			"# [a]\nFROM configs AS final\nRUN a#b ' #' $# ${c# } `# d`\nRUN a\\  # b\nRUN # a\nRUN a # b  c\nRUN if a; then b; fi\nRUN cat <<EOF\n# b\nEOF\n",
+		},
 		"shifts, here-strings and URLs are left alone": {
 			[]string{"RUN cat  <<<$((1<<2))\nADD --checksum=sha256:00 https://example.com/a?b=c /d"},
 			"# [a]\nFROM configs AS final\nRUN cat <<<$((1<<2))\nADD --checksum=sha256:00 https://example.com/a?b=c /d\n",
@@ -85,6 +89,7 @@ func TestOnlyMeaningReachesTheContent(t *testing.T) {
 	for _, contents := range [][]string{
 		{"\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n")},
 		{"# note\n\n  env A=1\n# note\nRUN a \\ \n# note\n\n\tb\n\nCOPY <<EOF /a\nx\nEOF"},
+		{strings.Replace(clean, "  b", "  b  # isn't needed for long", 1)},
 		{clean, "# nothing yet", "FROM configs\nARG A=1"},
 	} {
 		if got := mustRender(t, snippets(contents...), Options{PayloadRepository: repository}).Content; got != want {

@@ -49,7 +49,9 @@ func BenchmarkBuildah(b *testing.B) {
 			bench.forgetTestImages()
 		}
 	}
-	median := func(times []time.Duration) float64 { return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() }
+	median := func(times []time.Duration) float64 {
+		return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+	}
 	for _, way := range ways {
 		b.ReportMetric(median(way.times), way.name+"-s")
 		b.ReportMetric(median(way.times)/median(ways[0].times), way.name+"-ratio")

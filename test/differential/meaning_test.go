@@ -164,7 +164,7 @@ var variableSets = []set{
 var scriptSets = []set{
 	{
 		name:    "continuations keep quoted text",
-		parties: texts("RUN echo   a  \\ \n  # a comment\n\n\t b \"c   \\\n      d\"   'e  f'  g\\ \\ h  $(echo  \"i  j\")   >/v   &&  \\\n    x=\"k  l\" ;  echo  \"$x\"  >>/v"),
+		parties: texts("RUN echo   a  \\ \n  # a comment\n\n\t b \"c   \\\n      d\"   'e  f'  g\\ \\ h  $(echo  \"i  j\")   >/v   &&  \\\n    x=\"k  l\" ;  echo  \"$x\"  >>/v # a note"),
 		want:    map[string]string{"/v": "a b c         d e  f g  h i j\nk  l\n"},
 	},
 	{
