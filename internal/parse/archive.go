@@ -3,7 +3,6 @@ package parse
 import (
 	"archive/tar"
 	"bytes"
-	"compress/bzip2"
 	"compress/gzip"
 	"io"
 	"regexp"
@@ -17,7 +16,10 @@ import (
 // archiveMount is where an archive is while it is unpacked.
 const archiveMount = "/run/.a"
 
-var tarName = regexp.MustCompile(`\.(tar\.xz|txz|tar\.zst|tzst)$`)
+var (
+	tarName    = regexp.MustCompile(`\.(tar\.(bz2|xz|zst)|tbz2?|txz|tzst)$`)
+	bzip2Magic = regexp.MustCompile(`^BZh[1-9]1A`)
+)
 
 // tarOptions says how tar unpacks the file, or "" if ADD would only copy it.
 func (r *reader) tarOptions(f File) string {
@@ -30,20 +32,24 @@ func (r *reader) tarOptions(f File) string {
 			return ""
 		}
 		content, options = unzipped, "-xpzf"
-	case strings.HasPrefix(magic, "BZh"):
-		content, options = bzip2.NewReader(content), "-xpjf"
-	case magic == "\xfd7zXZ\x00", strings.HasPrefix(magic, "\x28\xb5\x2f\xfd"):
-		// Their headers can ask for gigabytes, so the name decides.
-		if !tarName.MatchString(f.Path) {
-			r.fail("cannot tell whether "+diag.Quote(f.Path)+" holds a tar archive", "COPY it, or name it .tar.xz or .tar.zst")
-		}
-		if magic[0] == 0xfd {
-			return "-xpJf"
-		}
-		return "--zstd -xpf"
+	case bzip2Magic.MatchString(magic):
+		return r.tarByName(f, "-xpjf")
+	case magic == "\xfd7zXZ\x00":
+		return r.tarByName(f, "-xpJf")
+	case strings.HasPrefix(magic, "\x28\xb5\x2f\xfd"):
+		return r.tarByName(f, "--zstd -xpf")
 	}
 	if _, err := tar.NewReader(io.LimitReader(content, 1<<20)).Next(); err != nil {
 		return ""
+	}
+	return options
+}
+
+// tarByName serves the formats in which a few bytes can cost much time or
+// memory before they give a tar header.
+func (r *reader) tarByName(f File, options string) string {
+	if !tarName.MatchString(f.Path) {
+		r.fail("cannot tell whether "+diag.Quote(f.Path)+" holds a tar archive", "COPY it, or name it .tar.bz2, .tar.xz or .tar.zst")
 	}
 	return options
 }

@@ -41,6 +41,7 @@ var (
 		{"a long flag", "RUN --" + strings.Repeat(long+"\\\n", 4) + " a", "longer than 16 KiB"},
 		{"a long heredoc", "RUN cat <<EOF" + strings.Repeat("\n", 63<<10) + "EOF", "more than 10000 lines"},
 		{"a long continuation", "RUN a" + strings.Repeat("b\\\n", 20000) + "c", ""},
+		{"many references under many ENVs", "FROM scratch\nARG A=" + numbered("$a%d", 1300) + "\n" + strings.Repeat("ENV x=1\n", 7000) + "FROM configs", ""},
 		{"many sources", "COPY " + strings.Repeat("Containerfile ", 4000) + "/", ""},
 	}
 )
@@ -61,5 +62,21 @@ func BenchmarkCostlyContent(b *testing.B) {
 				Parse(Source{Name: "s", Content: c.content})
 			}
 		})
+	}
+}
+
+func TestCostlyArchivesAreKnownByName(t *testing.T) {
+	for name, c := range map[string]struct{ magic, options string }{
+		"a.tar.bz2": {"BZh91AY&SY", "-xpjf"},
+		"a.tar.xz":  {"\xfd7zXZ\x00", "-xpJf"},
+		"a.tar.zst": {"\x28\xb5\x2f\xfd", "--zstd -xpf"},
+	} {
+		add := func(name string) *Snippet {
+			return Parse(Source{Name: "s", Content: "ADD * /d", Files: []File{{Path: name, Data: []byte(c.magic)}}})
+		}
+		if script := add(name).Stages[0].Steps[0].Run.Script; !strings.Contains(script, c.options) {
+			t.Errorf("%s is unpacked with %s", name, script)
+		}
+		expect(t, add("a").Errors, `1: cannot tell whether "a" holds`)
 	}
 }

@@ -32,6 +32,8 @@ type variable struct {
 	// emitted says that Buildah was given the instruction, so that a RUN needs
 	// no help. That is safe only in a stage that no other snippet builds on.
 	emitted bool
+	// refs holds Value.Refs in order of name, as each ENV looks through them.
+	refs []string
 }
 
 // shellNames are set when a RUN starts or by its shell, but not in an OS image.
@@ -127,6 +129,7 @@ func (r *reader) expandAll(s *stage, raws []string) ([]word.Value, bool) {
 }
 
 func (r *reader) set(s *stage, v variable) {
+	v.refs = slices.Sorted(slices.Values(v.Value.Refs()))
 	switch old := s.find(v.Name); {
 	case old != nil:
 		*old = v
@@ -177,7 +180,7 @@ func (r *reader) env(s *stage, raws []string) {
 // another still refers to the old one.
 func (r *reader) checkNotReferred(s *stage, name string) {
 	for _, v := range s.variables {
-		if !v.emitted && v.Name != name && slices.Contains(v.Value.Refs(), name) {
+		if _, refers := slices.BinarySearch(v.refs, name); refers && !v.emitted && v.Name != name {
 			r.fail(fmt.Sprintf("%s was made from the image's %s, which changes here", diag.Quote(v.Name), diag.Quote(name)),
 				"set the first with ENV, on one line")
 		}

@@ -40,9 +40,10 @@ func (v Value) Refs() []string {
 		return nil
 	}
 	var names []string
+	seen := map[string]bool{}
 	for _, rest := range strings.Split(string(v), refOpen)[1:] {
-		if end := strings.IndexAny(rest, ":"+refClose); end > 0 && !slices.Contains(names, rest[:end]) {
-			names = append(names, rest[:end])
+		if end := strings.IndexAny(rest, ":"+refClose); end > 0 && !seen[rest[:end]] {
+			names, seen[rest[:end]] = append(names, rest[:end]), true
 		}
 	}
 	return names
