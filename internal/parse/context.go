@@ -114,6 +114,11 @@ func (r *reader) findSource(source, dest word.Value, glob bool) (match, bool) {
 		}
 		if !m.private {
 			r.MCOFiles = append(r.MCOFiles, Place{clean.String(), r.line})
+			// One of the MCO's files holds the pool's whole configuration, with its secrets.
+			if !r.inline && (pattern == "." || m.items[0] != pattern) {
+				r.warn("the source "+diag.Quote(clean.String())+" matches none of the snippet's files, so it takes the MCO's own "+diag.Quote(m.files[0]),
+					"add your files to the snippet's, or name the MCO's in full")
+			}
 		}
 		return m, true
 	}

@@ -133,17 +133,18 @@ func TestInlineTextKeepsItsMeaning(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for content, want := range map[string][]string{
-		"RUN a\nSHELL [\"/bin/bash\"]\nONBUILD RUN b":             {"2: SHELL has no effect", "3: ONBUILD has no effect"},
-		"RUN echo a # x \\\nRUN echo b":                           {`1: a \ at the end`, "1: a # here comments out"},
-		"ENV A=x\\\\\nENV B=y\nRUN a":                             {`1: a \ at the end`},
-		"RUN a \\\n  && env b # fine\nRUN cat <<EOF\nRUN c\nEOF":  nil,
-		"COPY --from=example.com/a:1 /a /a":                       {`1: the image "example.com/a:1" is named by tag`},
-		"COPY --from=" + image + " /a /a":                         nil,
-		"FROM configs\nRUN a\nFROM configs\nRUN b":                {"1: the last stage does not use this one"},
-		"COPY <<EOF /a.repo\nbaseurl=/$basearch\nEOF":             {"1: nothing here sets $basearch"},
-		"WORKDIR $HOME/a":                                         {"1: $HOME is empty"},
-		"ARG TARGETARCH=amd64\nRUN --mount=type=secret,id=a true": {"1: the build sets TARGETARCH", "2: the MCO gives a build no secret"},
-		"# nothing\nENV A=1":                                      {"0: the content changes nothing"},
+		"RUN a\nSHELL [\"/bin/bash\"]\nONBUILD RUN b":                           {"2: SHELL has no effect", "3: ONBUILD has no effect"},
+		"RUN echo a # x \\\nRUN echo b":                                         {`1: a \ at the end`, "1: a # here comments out"},
+		"ENV A=x\\\\\nENV B=y\nRUN a":                                           {`1: a \ at the end`},
+		"RUN a \\\n  && env b # fine\nRUN cat <<EOF\nRUN c\nEOF":                nil,
+		"COPY --from=example.com/a:1 /a /a":                                     {`1: the image "example.com/a:1" is named by tag`},
+		"COPY --from=" + image + " /a /a":                                       nil,
+		"FROM configs\nRUN a\nFROM configs\nRUN b":                              {"1: the last stage does not use this one"},
+		"COPY <<EOF /a.repo\nbaseurl=/$basearch\nEOF":                           {"1: nothing here sets $basearch"},
+		"COPY . /a\nCOPY *.crt /b\nRUN --mount=dst=/c a\nCOPY machineconfig /d": {`1: the source "." matches none`, `2: the source "*.crt" matches none`, `3: the source "." matches none`},
+		"WORKDIR $HOME/a":                                                       {"1: $HOME is empty"},
+		"ARG TARGETARCH=amd64\nRUN --mount=type=secret,id=a true":               {"1: the build sets TARGETARCH", "2: the MCO gives a build no secret"},
+		"# nothing\nENV A=1":                                                    {"0: the content changes nothing"},
 	} {
 		t.Run(content, func(t *testing.T) {
 			s := Parse(Source{Name: "s", Content: content})
