@@ -46,7 +46,7 @@ func (r *reader) compact(script string, node *parser.Node) string {
 		case *syntax.Comment:
 			start := int(n.Pos().Offset())
 			if start < len(command)-len(strings.TrimSpace(lines[len(lines)-1])) && len(lines) > 1 {
-				r.warn("a # here comments out the lines that continue this RUN", "put the comment on a line of its own")
+				r.warn("a # here comments out the lines that continue this RUN", moveComment)
 			} else {
 				comment = min(comment, start)
 			}

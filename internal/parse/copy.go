@@ -2,6 +2,7 @@ package parse
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,9 @@ type copying struct {
 	flagValues []word.Value
 }
 
+// splitQuote matches the first part of a quoted path that a space has split.
+var splitQuote = regexp.MustCompile(`^\[?("[^"]*|'[^']*)$`)
+
 func (r *reader) copy(s *stage, node *parser.Node) {
 	c := copying{reader: r, stage: s, Copy: Copy{Verb: strings.ToUpper(node.Value)}}
 	raws := arguments(node)
@@ -31,6 +35,10 @@ func (r *reader) copy(s *stage, node *parser.Node) {
 		return
 	}
 	flagsOK := c.readFlags(node.Flags)
+	if !node.Attributes["json"] && slices.ContainsFunc(raws, splitQuote.MatchString) {
+		r.fail("quotes do not hold a path with spaces together", "write "+c.Verb+` ["a b", "/c d"]`)
+		return
+	}
 	values, ok := r.expandAll(s, raws)
 	if !ok || !flagsOK {
 		return
@@ -96,9 +104,10 @@ func (c *copying) heredoc(doc buildkit.Heredoc) {
 	if doc.Expand {
 		var err error
 		if body, err = c.expander.Heredoc(string(body), c.stage.lookup); err != nil {
-			c.failExpansion("<<"+doc.Name, err)
+			c.failExpansion("<<"+doc.Name, err, keepText(doc.Name))
 			return
 		}
+		c.warnOfEmptied(doc, body)
 	}
 	step := c.Copy
 	step.Verb, step.From = "COPY", Ref{}
@@ -108,7 +117,7 @@ func (c *copying) heredoc(doc buildkit.Heredoc) {
 		c.fail("the heredoc's name, which is also its file's, "+cause, "write <<EOF")
 	}
 	if !body.Literal() {
-		c.warnOfUndeclared(c.stage, body, "write <<'"+step.Doc.Name+"' to keep the text as it is")
+		c.warnOfUndeclared(c.stage, body, keepText(doc.Name))
 		// Buildah must fill in the references, and leave the rest alone.
 		again, err := c.expander.Heredoc(step.Doc.Body.String(), func(name string) (word.Value, bool) { return word.Ref(name), true })
 		if err != nil || again != step.Doc.Body || !step.FitsHeredoc() {
@@ -117,6 +126,31 @@ func (c *copying) heredoc(doc buildkit.Heredoc) {
 		}
 	}
 	c.emit(step, nil, []string{step.Doc.Name})
+}
+
+// keepText is the cure for a heredoc, in which \$ would keep its backslash.
+func keepText(name string) string {
+	return "write <<'" + name + "' to keep the text as it is"
+}
+
+var shellParameter = regexp.MustCompile(`\$\{?([0-9@*#?$!]|\w+)`)
+
+// warnOfEmptied finds a script's own parameters, such as $1 and $HOME, which no build sets.
+func (c *copying) warnOfEmptied(doc buildkit.Heredoc, expanded word.Value) {
+	kept := map[string]int{}
+	for _, use := range shellParameter.FindAllString(string(expanded), -1) {
+		kept[use]++
+	}
+	for _, use := range shellParameter.FindAllString(doc.Content, -1) {
+		name := strings.TrimPrefix(use[1:], "{")
+		if kept[use]--; kept[use] >= 0 || c.stage.find(name) != nil {
+			continue
+		}
+		if _, set := c.stage.lookup(name); !set {
+			c.warn("nothing here sets $"+name+", so Buildah makes it empty", keepText(doc.Name))
+			return
+		}
+	}
 }
 
 // FitsHeredoc reports whether the step can be written with its Doc as a heredoc.
@@ -141,6 +175,7 @@ func (c *copying) sources(sources []word.Value) {
 		case isURL && c.Verb == "COPY":
 			c.fail("COPY cannot fetch a URL", "use ADD")
 		case isURL || c.From.Kind != NoRef:
+			c.warnOfUndeclared(c.stage, source, "declare it with ARG")
 			var names []string
 			if source.Literal() && !strings.ContainsAny(string(source), "*?[") && !strings.HasSuffix(string(source), "/") {
 				names = []string{path.Base(string(source))}

@@ -57,24 +57,27 @@ func TestRefusedContent(t *testing.T) {
 		"ENV =b":                            `1: "" is not a variable's name`,
 		"ENV A=${PATH%%:*}":                 "1: this use of $PATH",
 		"FROM scratch\nARG A=$C$B\nENV B=1\nFROM configs": `3: "A" was made from the image's "B"`,
-		"STOPSIGNAL SIGNOPE":                              `1: "SIGNOPE" is not a signal`,
-		"COPY a":                                          "1: COPY needs a source and a destination",
-		"COPY a /b":                                       `1: the source "a" matches no file`,
-		"COPY *.conf /b/":                                 `1: the source "*.conf" matches no file`,
-		"COPY ../a /b":                                    `1: the source "../a" is outside`,
-		"COPY **/a /b":                                    "1: Buildah versions disagree",
-		"COPY $NONE/a /b":                                 `1: the source "${NONE}/a" has a variable`,
-		"COPY https://example.com/a /b":                   "1: COPY cannot fetch a URL",
-		"COPY --parents Containerfile /b":                 `1: COPY cannot take "--parents"`,
-		"COPY --chmod=u+x Containerfile /b":               `1: "--chmod=u+x" is not an octal mode`,
-		"ADD --checksum=x Containerfile /b":               "1: --checksum applies only to a URL",
-		"RUN --security=insecure a":                       "1: RUN does not take",
-		"RUN --mount=type=cache a":                        "1: the mount has no target",
-		"RUN --mount=type=nfs,dst=/a a":                   `1: "nfs" is not a type of mount`,
-		"RUN --mount=src=a,dst=/a a":                      `1: the source "a" matches no file`,
-		"RUN --mount=type=tmpfs,dst=/é a":                 `1: "dst=/`,
-		"RUN <<EOF\n#!/bin/sh; id\ntrue\nEOF":             "1: the #! line",
-		"ARG D=$\nCOPY <<EOF /a\n${D}x$X\nEOF":            "2: the heredoc mixes $X",
+		"ENV A=1 # note":                       "1: a # after the start of a line",
+		"COPY --from a /a /b":                  "1: --from has no value",
+		`COPY Containerfile "/a b"`:            "1: quotes do not hold",
+		"STOPSIGNAL SIGNOPE":                   `1: "SIGNOPE" is not a signal`,
+		"COPY a":                               "1: COPY needs a source and a destination",
+		"COPY a /b":                            `1: the source "a" matches no file`,
+		"COPY *.conf /b/":                      `1: the source "*.conf" matches no file`,
+		"COPY ../a /b":                         `1: the source "../a" is outside`,
+		"COPY **/a /b":                         "1: Buildah versions disagree",
+		"COPY $NONE/a /b":                      `1: the source "${NONE}/a" has a variable`,
+		"COPY https://example.com/a /b":        "1: COPY cannot fetch a URL",
+		"COPY --parents Containerfile /b":      `1: COPY cannot take "--parents"`,
+		"COPY --chmod=u+x Containerfile /b":    `1: "--chmod=u+x" is not an octal mode`,
+		"ADD --checksum=x Containerfile /b":    "1: --checksum applies only to a URL",
+		"RUN --security=insecure a":            "1: RUN does not take",
+		"RUN --mount=type=cache a":             "1: the mount has no target",
+		"RUN --mount=type=nfs,dst=/a a":        `1: "nfs" is not a type of mount`,
+		"RUN --mount=src=a,dst=/a a":           `1: the source "a" matches no file`,
+		"RUN --mount=type=tmpfs,dst=/é a":      `1: "dst=/`,
+		"RUN <<EOF\n#!/bin/sh; id\ntrue\nEOF":  "1: the #! line",
+		"ARG D=$\nCOPY <<EOF /a\n${D}x$X\nEOF": "2: the heredoc mixes $X",
 	} {
 		t.Run(content, func(t *testing.T) {
 			s := Parse(Source{Name: "s", Content: content})
@@ -83,6 +86,13 @@ func TestRefusedContent(t *testing.T) {
 				t.Error("a snippet with errors has stages")
 			}
 		})
+	}
+}
+
+func TestAHeredocIsCuredWithQuotes(t *testing.T) {
+	errs := Parse(Source{Name: "s", Content: "COPY <<END /etc/motd\nDon't\nEND"}).Errors
+	if !strings.HasSuffix(errs.Error(), "write <<'END' to keep the text as it is") {
+		t.Errorf("got %v", errs)
 	}
 }
 
@@ -142,9 +152,15 @@ func TestWarnings(t *testing.T) {
 		"FROM configs\nRUN a\nFROM configs\nRUN b":                              {"1: the last stage does not use this one"},
 		"COPY <<EOF /a.repo\nbaseurl=/$basearch\nEOF":                           {"1: nothing here sets $basearch"},
 		"COPY . /a\nCOPY *.crt /b\nRUN --mount=dst=/c a\nCOPY machineconfig /d": {`1: the source "." matches none`, `2: the source "*.crt" matches none`, `3: the source "." matches none`},
-		"WORKDIR $HOME/a":                                                       {"1: $HOME is empty"},
-		"ARG TARGETARCH=amd64\nRUN --mount=type=secret,id=a true":               {"1: the build sets TARGETARCH", "2: the MCO gives a build no secret"},
-		"# nothing\nENV A=1":                                                    {"0: the content changes nothing"},
+		"WORKDIR /a # b\nENV A b # c\nARG B=1 # or B=2":                         {"1: a # after", "2: a # after", "3: a # after"},
+		"COPY --from=" + image + " /$A /b # c":                                  {"1: a # after", "1: nothing here sets $A"},
+		"ARG A=1 # a - b = c\nENV B=#fff C=\"a # b\"\nRUN a":                    nil,
+		"COPY <<EOF /a\necho $1\nEOF\nCOPY <<EOF /b\ncd ${HOME}\nEOF":           {"1: nothing here sets $1", "4: nothing here sets $HOME"},
+		"ARG A\nCOPY <<EOF /a\n$A awk '{print $1}' \\$2\nEOF":                   nil,
+		"WORKDIR $HOME":   {"1: $HOME is empty"},
+		"WORKDIR $HOME/a": {"1: $HOME is empty"},
+		"ARG TARGETARCH=amd64\nRUN --mount=type=secret,id=a true": {"1: the build sets TARGETARCH", "2: the MCO gives a build no secret"},
+		"# nothing\nENV A=1": {"0: the content changes nothing"},
 	} {
 		t.Run(content, func(t *testing.T) {
 			s := Parse(Source{Name: "s", Content: content})

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +72,8 @@ func (r *reader) instructions() []*parser.Node {
 		first := firstLineOf(lines[start:end]) + start
 		if r.line = first + 1; end == len(lines) {
 			r.failLastLine()
+		} else if strings.Contains(err.Error(), `can't find = in "#`) {
+			r.fail(notAComment, moveComment)
 		} else {
 			r.fail("cannot read the instruction: "+brief(err), "write NAME=value with quotes round spaces, and only strings in a JSON list")
 		}
@@ -144,6 +147,41 @@ func (r *reader) warnOfSwallowed(node *parser.Node) {
 			r.warn(`a \ at the end of a line makes the `+first+" below it part of this instruction", `remove the \, or quote it`)
 		}
 	}
+}
+
+const (
+	notAComment = "a # after the start of a line is no comment, but part of the instruction"
+	moveComment = "put the comment on a line of its own"
+)
+
+var unquotedHash = regexp.MustCompile(`^[^"'\\]*\s#`)
+
+// warnOfComment finds a comment that becomes a path or a value.
+func (r *reader) warnOfComment(node *parser.Node) {
+	words := arguments(node)
+	var found bool
+	switch node.Value {
+	case command.Copy, command.Add, command.Expose, command.Volume:
+		found = !node.Attributes["json"] && commentAt(words) < len(words)
+	case command.Env, command.Label, command.User, command.Workdir:
+		found = slices.ContainsFunc(words, unquotedHash.MatchString)
+	case command.Arg:
+		// Its words are taken for more ARGs, which matters only if one has a value.
+		found = slices.ContainsFunc(words[commentAt(words):], func(w string) bool { return strings.Index(w, "=") > 0 })
+	}
+	if found {
+		r.warn(notAComment, moveComment)
+	}
+}
+
+// commentAt counts the words before one that was meant to start a comment.
+func commentAt(words []string) int {
+	for i, w := range words {
+		if i > 0 && strings.HasPrefix(w, "#") {
+			return i
+		}
+	}
+	return len(words)
 }
 
 // arguments lists a node's words.

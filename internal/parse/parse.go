@@ -106,7 +106,7 @@ func (r *reader) appendOnce(list diag.List, cause, cure string) diag.List {
 }
 
 // failExpansion explains an error from the word package.
-func (r *reader) failExpansion(raw string, err error) {
+func (r *reader) failExpansion(raw string, err error, cure string) {
 	var unknown *word.UnknownError
 	switch {
 	case errors.As(err, &unknown):
@@ -114,7 +114,7 @@ func (r *reader) failExpansion(raw string, err error) {
 	case errors.Is(err, word.ErrTooLong), errors.Is(err, word.ErrTooMuch):
 		r.stop(err.Error(), "put long text in a file")
 	default:
-		r.fail("cannot expand "+diag.Quote(raw)+": "+brief(err), `mend its quotes and braces, or write \$ for a plain dollar sign`)
+		r.fail("cannot expand "+diag.Quote(raw)+": "+brief(err), cure)
 	}
 }
 

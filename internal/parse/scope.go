@@ -105,7 +105,7 @@ func (r *reader) global(name string) (word.Value, bool) {
 func (r *reader) expand(raw string, lookup word.Lookup) (word.Value, bool) {
 	v, err := r.expander.Word(raw, lookup)
 	if err != nil {
-		r.failExpansion(raw, err)
+		r.failExpansion(raw, err, `mend its quotes and braces, or write \$ for a plain dollar sign`)
 	}
 	return v, err == nil
 }
@@ -120,7 +120,7 @@ func (r *reader) expandAll(s *stage, raws []string) ([]word.Value, bool) {
 			return nil, false
 		}
 		for _, name := range []string{"HOME", "PWD"} {
-			if s.os && s.find(name) == nil && (strings.Contains(raw, "$"+name+"/") || strings.Contains(raw, "${"+name+"}")) {
+			if s.os && s.find(name) == nil && (strings.Contains(raw+"/", "$"+name+"/") || strings.Contains(raw, "${"+name+"}")) {
 				r.warn("$"+name+" is empty outside a RUN", "write the path out")
 			}
 		}
@@ -193,9 +193,10 @@ func (r *reader) arg(s *stage, raws []string) {
 		return
 	}
 	s.dropped()
+	comment := commentAt(raws)
 	for i, value := range values {
 		name, fallback, hasFallback := strings.Cut(string(value), "=")
-		if !r.checkVariable(word.Value(name)) {
+		if i > comment && !validName(word.Value(name)) || !r.checkVariable(word.Value(name)) {
 			continue
 		}
 		r.declare(s, name, word.Value(fallback), hasFallback)

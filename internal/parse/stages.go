@@ -82,7 +82,7 @@ func (r *reader) checkLastStage() {
 		r.warn(cause+", so snippets go on that image", "write FROM configs AS final, unless you mean to replace the OS image")
 		root.workdirLine, root.userLine = last.Line, last.Line
 	} else {
-		r.fail(cause+", so it would discard everyone's work", "end with FROM configs AS final, and COPY --from this stage")
+		r.fail(cause+", so it would discard everyone's work", "write FROM configs if that image is the OS, or else end with FROM configs AS final and COPY --from this stage")
 	}
 	for _, s := range r.stages {
 		s.os = s.os || s == root || s.parent != nil && s.parent.os

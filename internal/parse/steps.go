@@ -23,6 +23,7 @@ func (r *reader) readBody(s *stage) {
 		}
 		r.line = node.StartLine
 		r.warnOfSwallowed(node)
+		r.warnOfComment(node)
 		r.instruction(s, node)
 	}
 	r.makeWorkdir(s)
@@ -40,6 +41,12 @@ func (r *reader) instruction(s *stage, node *parser.Node) {
 	}
 	if len(node.Flags) > 0 && !slices.Contains([]string{"RUN", "COPY", "ADD", "HEALTHCHECK"}, verb) {
 		r.warn(verb+" takes no flags, so "+diag.Quote(node.Flags[0])+" is ignored", "remove it")
+	}
+	for _, flag := range node.Flags {
+		if slices.Contains([]string{"--from", "--chmod", "--chown", "--checksum", "--mount", "--network"}, flag) {
+			r.fail(flag+" has no value", "write "+flag+"=VALUE, with no space")
+			return
+		}
 	}
 	switch node.Value {
 	case command.Run:
