@@ -91,8 +91,8 @@ func TestOnlyTheOSStagesAreRebased(t *testing.T) {
 		"one image under two spellings": {
 			options: Options{Args: []v1alpha1.Arg{{Name: "V", Value: "10"}}},
 			from:    "ARG V=9\nARG OS=os:$V\nFROM os:10 AS a\nFROM ${OS}\nCOPY --from=a /a /a\n",
-			want:    "ARG V=9\nARG OS=os:$V\nFROM configs AS a\nFROM configs\nCOPY --from=a /a /a\n"},
-		"a base left to the build": {from: "ARG OS\nFROM $OS\nRUN true\n", want: "ARG OS\nFROM configs\nRUN true\n"},
+			want:    "FROM configs AS a\nFROM configs\nCOPY --from=a /a /a\n"},
+		"a base left to the build": {from: "ARG OS\nFROM $OS\nRUN true\n", want: "FROM configs\nRUN true\n"},
 		"another name for the OS": {
 			options: Options{OSImages: []string{"mirror/os:9"}},
 			from:    "FROM mirror/os:9 AS a\nFROM os:9\nCOPY --from=a /a /a\n", want: "FROM configs AS a\nFROM configs\nCOPY --from=a /a /a\n"},
@@ -108,6 +108,20 @@ func TestOnlyTheOSStagesAreRebased(t *testing.T) {
 				t.Errorf("the changes are\n%v", result.Changes)
 			}
 		})
+	}
+}
+
+func TestAGlobalArgStaysOnlyIfItIsRead(t *testing.T) {
+	const kept, rest = "ARG V=1\nARG GO=go:$V\nARG N=2\n", "\nARG N\nCOPY --from=b /a /a\n"
+	dir := tree{"Containerfile": "ARG ARCH=x\n" + kept + "FROM $GO AS b\nFROM os:$ARCH" + rest}.write(t)
+	result := mustImport(t, dir, Options{Args: []v1alpha1.Arg{{Name: "ARCH", Value: "y"}, {Name: "N", Value: "3"}}})
+	want := v1alpha1.ContainerfileSnippetSpec{Content: kept + "FROM $GO AS b\nFROM configs" + rest, Args: []v1alpha1.Arg{{Name: "N", Value: "3"}}}
+	if diff := cmp.Diff(want, result.Spec); diff != "" {
+		t.Error(diff)
+	}
+	changes := result.Changes.Error()
+	if !strings.Contains(changes, ":1: dropped this ARG") || !strings.Contains(changes, `:3: "GO" now also reaches`) || strings.Contains(changes, `"N"`) {
+		t.Errorf("the changes are\n%s", changes)
 	}
 }
 
@@ -140,7 +154,7 @@ func TestWhatCannotBeImportedIsNamed(t *testing.T) {
 	for i := range 101 {
 		many[fmt.Sprint("d/", i)] = ""
 	}
-	doubling := "ARG A=aaaaaaaa\n" + strings.Repeat("ARG A=$A$A\n", 80) + "FROM $A\n"
+	doubling := "ARG A=aaaaaaaa\n" + strings.Repeat("ARG A=$A$A\n", 80) + "FROM $A\nARG A\n"
 	for want, files := range map[string]tree{
 		"no such file":     {"other": ""},
 		"there is no FROM": {"Containerfile": "RUN true\n"},
@@ -175,7 +189,7 @@ FROM $OS AS build
 ARG VERSION=1
 WORKDIR /src
 COPY build.sh .
-RUN --mount=type=bind,source=patches,target=/patches ./build.sh "$VERSION"
+RUN --mount=type=bind,source=patches,target=/patches ./build.sh "$VERSION$OS"
 
 FROM ` + buildah.Base + `
 COPY --from=build /out /opt/out

@@ -33,6 +33,8 @@ type stage struct {
 	direct bool
 	user   string
 	onOS   bool
+	// declared holds the names of its own ARGs.
+	declared map[string]bool
 }
 
 // rebase finds the OS image, and starts each stage on it from configs instead.
@@ -64,6 +66,7 @@ func (im *importer) rebase() {
 			im.rebaseStage(s)
 		}
 	}
+	im.trimGlobals(result.AST.Children, stages)
 	for _, image := range im.OSImages {
 		if !slices.ContainsFunc(stages, func(s *stage) bool { return s.image == image }) {
 			im.failf(0, "no stage starts from %s; give --os-image as it is in the FROM, with its args filled in", diag.Quote(image))
@@ -117,7 +120,7 @@ func (im *importer) readFrom(from step, earlier []*stage, globals []string) *sta
 	for word := from.Next; word != nil; word = word.Next {
 		words = append(words, word.Value)
 	}
-	s := &stage{from: from, direct: true}
+	s := &stage{from: from, direct: true, declared: map[string]bool{}}
 	if len(words) != 1 && (len(words) != 3 || !strings.EqualFold(words[1], "AS")) {
 		im.failf(from.StartLine, "FROM takes an image and a name; write FROM IMAGE or FROM IMAGE AS NAME")
 		return s
