@@ -157,8 +157,9 @@ func TestWarnings(t *testing.T) {
 		"ARG A=1 # a - b = c\nENV B=#fff C=\"a # b\"\nRUN a":                    nil,
 		"COPY <<EOF /a\necho $1\nEOF\nCOPY <<EOF /b\ncd ${HOME}\nEOF":           {"1: nothing here sets $1", "4: nothing here sets $HOME"},
 		"ARG A\nCOPY <<EOF /a\n$A awk '{print $1}' \\$2\nEOF":                   nil,
-		"WORKDIR $HOME":   {"1: $HOME is empty"},
-		"WORKDIR $HOME/a": {"1: $HOME is empty"},
+		"WORKDIR $HOME":                         {"1: $HOME is empty"},
+		"RUN <<EOF\na\nEOF \nRUN <<EOF\nb\nEOF": {`1: a space after "EOF"`},
+		"WORKDIR $HOME/a":                       {"1: $HOME is empty"},
 		"ARG TARGETARCH=amd64\nRUN --mount=type=secret,id=a true": {"1: the build sets TARGETARCH", "2: the MCO gives a build no secret"},
 		"# nothing\nENV A=1": {"0: the content changes nothing"},
 	} {

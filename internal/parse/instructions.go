@@ -96,7 +96,7 @@ func (r *reader) failHeredoc(name string, start int) []*parser.Node {
 	nodes, _, _ := parseLines(r.lines[start:first], start)
 	r.line = first + 1
 	r.fail("the heredoc "+diag.Quote(name)+" never ends",
-		"end it with that word alone on a line, not indented (a shift is written without spaces, as in 1<<2)")
+		"end it with that word alone on a line, with no space before or after it (a shift is written without spaces, as in 1<<2)")
 	return nodes
 }
 
@@ -136,8 +136,16 @@ func (r *reader) ownLines(node *parser.Node) []string {
 	return r.lines[node.StartLine-1 : end]
 }
 
-// warnOfSwallowed finds an instruction that a backslash joined to the one before.
+// warnOfSwallowed finds an instruction that a backslash or a heredoc joined to the one before.
 func (r *reader) warnOfSwallowed(node *parser.Node) {
+	for _, doc := range node.Heredocs {
+		for line := range strings.SplitSeq(doc.Content, "\n") {
+			if line != doc.Name && strings.TrimRight(line, " \t") == doc.Name {
+				r.warn("a space after "+diag.Quote(doc.Name)+" keeps that line from ending the heredoc", "remove the space")
+				break
+			}
+		}
+	}
 	for _, line := range r.ownLines(node)[1:] {
 		first, _, _ := strings.Cut(line, " ")
 		if first != strings.ToUpper(first) {
