@@ -143,7 +143,7 @@ func TestInlineTextKeepsItsMeaning(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for content, want := range map[string][]string{
-		"RUN a\nSHELL [\"/bin/bash\"]\nONBUILD RUN b":                           {"2: SHELL has no effect", "3: ONBUILD has no effect"},
+		"RUN a\nSHELL [\"/bin/bash\"]\nONBUILD RUN b":                           {"2: SHELL is left out", "3: ONBUILD has no effect"},
 		"RUN echo a # x \\\nRUN echo b":                                         {`1: a \ at the end`, "1: a # here comments out"},
 		"ENV A=x\\\\\nENV B=y\nRUN a":                                           {`1: a \ at the end`},
 		"RUN a \\\n  && env b # fine\nRUN cat <<EOF\nRUN c\nEOF":                nil,

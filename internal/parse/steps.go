@@ -64,7 +64,10 @@ func (r *reader) instruction(s *stage, node *parser.Node) {
 		r.add(s, Step{Text: verb + " " + word.JSON(words)})
 	case command.Maintainer:
 		r.add(s, Step{Text: verb + " " + strings.TrimRight(words[0], "\\ \t")})
-	case command.Shell, command.Onbuild, command.Healthcheck:
+	case command.Shell:
+		r.warn("SHELL is left out, as Buildah before 1.44 ignores it in the MCO's build", "remove it, and start the shell or set its options in each RUN")
+		s.dropped()
+	case command.Onbuild, command.Healthcheck:
 		r.warn(verb+" has no effect in the OCI format that the MCO builds, and is left out", "remove it")
 		s.dropped()
 	default:
