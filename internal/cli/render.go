@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"github.com/spf13/cobra"
 
 	"github.com/laminate-operator/laminate/internal/load"
@@ -120,6 +121,9 @@ func (r *renderCommand) fromFiles(cmd *cobra.Command, paths []string) error {
 		}
 		f.addf(level, f.Origin(t.stack).Place, "the content needs a payload, which is not pushed; add --payload-repository %s", result.Inputs.PayloadRepository)
 	}
+	if result != nil && asConfig {
+		f.warnOfRemoved(t.config, result.Output)
+	}
 	if err := f.err(r.strict); err != nil {
 		return err
 	}
@@ -138,6 +142,21 @@ func (r *renderCommand) fromFiles(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	return r.deliver(cmd, output)
+}
+
+// warnOfRemoved names the snippets that an earlier merge put in the MachineOSConfig
+// and this one lacks, as a forgotten file would take them off every node.
+func (f *files) warnOfRemoved(config *mcfgv1.MachineOSConfig, output *render.Output) {
+	content := mosc.Content(config)
+	if !mosc.IsGenerated(content) {
+		return
+	}
+	removed := slices.DeleteFunc(render.Names(*content), func(name string) bool {
+		return slices.ContainsFunc(output.Costs, func(c render.Cost) bool { return c.Snippet == name })
+	})
+	if len(removed) > 0 {
+		f.addf(severityWarning, f.Origin(config).Place, "applying this removes %s from the nodes; give every snippet that should stay", plan.Enumerate(removed))
+	}
 }
 
 // pick returns the one merge that is meant.

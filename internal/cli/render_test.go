@@ -100,6 +100,8 @@ func TestRenderingAMachineOSConfigAgainChangesNothing(t *testing.T) {
 	if diff := cmp.Diff(read(t, "os.yaml"), laminate(t, "render", "once.yaml", "a.yaml", "none.yaml", "-o", "machineosconfig").stdout); diff != "" {
 		t.Errorf("with no snippet, the admin's text must come back:\n%s", diff)
 	}
+	laminate(t, "render", "once.yaml", "a.yaml", "-o", "machineosconfig", "--strict").exits(exitOK)
+	runAs(t, "RUN b", "laminate", "render", "once.yaml", "-", "-o", "machineosconfig").exits(exitOK).says("once.yaml:1: warning: applying this removes a from")
 	write(t, "edited.yaml", strings.Replace(once, "RUN a", "RUN by hand", 1))
 	laminate(t, "render", "edited.yaml", "a.yaml").exits(exitBadInput).says("edited by hand")
 	laminate(t, "render", "a.yaml", "-o", "machineosconfig").exits(exitBadInput).says("needs the MachineOSConfig")
