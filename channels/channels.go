@@ -25,7 +25,7 @@ const (
 	// Dir holds a folder for each version.
 	Dir = "packages/" + Name
 
-	// VersionAnnotation, on a CRD, is the version of Laminate that its schema comes from.
+	// VersionAnnotation is the version of Laminate that a CRD's schema comes from.
 	VersionAnnotation = "laminate.dev/version"
 	// KeepAnnotation marks an object that outlives Laminate/cluster.
 	KeepAnnotation = "laminate.dev/keep"

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"time"
 
@@ -31,7 +30,8 @@ func main() {
 
 func newManager(config *rest.Config, retry time.Duration) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(addToScheme(scheme), laminate.AddToScheme(scheme)); err != nil {
+	addToScheme(scheme)
+	if err := laminate.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
 	manager, err := ctrl.NewManager(config, ctrl.Options{

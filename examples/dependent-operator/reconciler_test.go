@@ -53,7 +53,7 @@ func start(t *testing.T) *testenv.Env {
 	env, err := testenv.Start(testenv.Options{NoCRDs: true})
 	must(t, err)
 	t.Cleanup(func() { must(t, env.Stop()) })
-	must(t, addToScheme(env.Scheme))
+	addToScheme(env.Scheme)
 	_, err = envtest.InstallCRDs(env.Config, envtest.CRDInstallOptions{Paths: []string{"bundle/manifests"}, MaxTime: 3 * time.Minute})
 	must(t, err)
 

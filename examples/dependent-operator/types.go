@@ -10,11 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-func addToScheme(scheme *runtime.Scheme) error {
+func addToScheme(scheme *runtime.Scheme) {
 	version := schema.GroupVersion{Group: "security.example.com", Version: "v1alpha1"}
 	scheme.AddKnownTypes(version, &USBGuard{}, &USBGuardList{})
 	metav1.AddToGroupVersion(scheme, version)
-	return nil
 }
 
 // USBGuard runs the USBGuard daemon on the nodes of one role. It is cluster-scoped, because a
