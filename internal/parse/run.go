@@ -3,6 +3,7 @@ package parse
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,8 +108,22 @@ func readsBack(script string) bool {
 		return false
 	}
 	again, lone := scriptOf(nodes[0])
-	spaced := len(nodes[0].Heredocs) > 0 && (strings.Contains(command, "<< ") || strings.Contains(command, "<<\t"))
-	return again == script && !lone && !spaced
+	docs := nodes[0].Heredocs
+	return again == script && !lone && (len(docs) == 0 || !hidesHeredoc.MatchString(command)) && !slices.ContainsFunc(docs, olderBuildahAlters)
+}
+
+// hidesHeredoc matches what keeps older Buildah from seeing a command's
+// heredocs: a space after the <<, or a pattern, on which its lexer gives up.
+var hidesHeredoc = regexp.MustCompile(`<<[ \t]|\$\{\w*[#%/]`)
+
+// olderBuildahAlters reports whether the body would not reach the shell as it is.
+// Older Buildah expands it first, and knows none of the variables that a RUN exports.
+func olderBuildahAlters(doc buildkit.Heredoc) bool {
+	if !doc.Expand || strings.Contains(doc.Content, "$") {
+		return doc.Expand
+	}
+	expanded, err := new(word.Expander).Heredoc(doc.Content, nil)
+	return err != nil || string(expanded) != doc.Content
 }
 
 func (r *reader) mount(s *stage, step *Step, options string) {

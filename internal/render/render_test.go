@@ -58,6 +58,22 @@ func TestLayout(t *testing.T) {
 			[]string{"RUN a#b ' #' $# ${c# } `# d` # e\nRUN a\\  # b\nRUN # a\nRUN a # b \\\n c\nRUN if a; then b; fi # c\nRUN cat <<EOF # a\n# b\nEOF"},
 			"# [a]\nFROM configs AS final\nRUN a#b ' #' $# ${c# } `# d`\nRUN a\\  # b\nRUN # a\nRUN a # b  c\nRUN if a; then b; fi\nRUN cat <<EOF\n# b\nEOF\n",
 		},
+		"older Buildah gets no heredoc that it would expand or miss": {
+			[]string{"ENV A=1\nRUN cat <<EOF\n$A\nEOF\nRUN cat <<'EOF'\n$A\nEOF", "RUN cat <<EOF\nDon't\nEOF\nRUN cat <<EOF\na=\"b\"\nEOF\nRUN cat <<EOF >${a%b}\nc\nEOF"},
+			`# [a]
+FROM configs AS final
+RUN ["/bin/sh","-c","export A=1; cat <<EOF\n$A\nEOF"]
+RUN export A=1; cat <<'EOF'
+$A
+EOF
+# [b]
+RUN ["/bin/sh","-c","cat <<EOF\nDon't\nEOF"]
+RUN cat <<EOF
+a="b"
+EOF
+RUN ["/bin/sh","-c","cat <<EOF >${a%b}\nc\nEOF"]
+`,
+		},
 		"shifts, here-strings and URLs are left alone": {
 			[]string{"RUN cat  <<<$((1<<2))\nADD --checksum=sha256:00 https://example.com/a?b=c /d"},
 			"# [a]\nFROM configs AS final\nRUN cat <<<$((1<<2))\nADD --checksum=sha256:00 https://example.com/a?b=c /d\n",
