@@ -58,7 +58,7 @@ func TestTheDocsCheckFindsFaults(t *testing.T) {
 		fence("sh", "true | oc laminate status --gone"):                                 "unknown flag",
 		fence("sh", "laminate lint examples/gone"):                                      "no such file",
 		fence("sh", "laminate render examples/stacks"):                                  "exits with 1",
-		fence("yaml", stackFile("a", "aproval: Manual")):                                "unknown field",
+		fence("yaml", stackFile("a", "approvl: Manual")):                                "unknown field",
 		fence("yaml invalid", stackFile("a", "")):                                       "is valid",
 		fence("sh", "oc apply -f - <<EOF\n"+snippetFile("a", "worker", "RUNN a")+"EOF"): "not an instruction",
 	} {

@@ -314,7 +314,7 @@ func BenchmarkRefusal(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				readText(c[0])
+				_, _ = readText(c[0])
 			}
 		})
 	}

@@ -29,7 +29,7 @@ type Problem struct {
 }
 
 func (p Problem) Error() string {
-	return p.Place.String() + ": " + p.Message
+	return p.String() + ": " + p.Message
 }
 
 // Problems is all that is wrong, in the order of reading.

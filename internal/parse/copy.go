@@ -82,7 +82,7 @@ func (c *copying) readFlags(raws []string) bool {
 		_, notOctal := strconv.ParseUint(value, 8, 12)
 		switch {
 		case name == "--from" && c.Verb == "COPY":
-			c.From, _ = c.source(c.stage, word.Value(value))
+			c.From = c.source(c.stage, word.Value(value))
 		case name == "--link":
 			c.warn("--link has no effect in the MCO's build, and is left out", "remove it")
 		case name == "--chmod" && notOctal != nil && !c.inline:

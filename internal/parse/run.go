@@ -158,7 +158,7 @@ func (r *reader) mount(s *stage, step *Step, options string) {
 		r.fail(diag.Quote(kind)+" is not a type of mount", "use bind, cache or tmpfs")
 	}
 	if hasFrom {
-		m.From, _ = r.source(s, from)
+		m.From = r.source(s, from)
 	} else if kind == "bind" {
 		if found, ok := r.findSource(source, "", false); ok && found.private {
 			m.From, m.Source = Ref{Kind: FilesRef}, r.flagText(found.pattern)

@@ -149,15 +149,16 @@ func (r *reader) findStage(wanted string, earlier []*stage) *stage {
 }
 
 // source resolves the value of a --from.
-func (r *reader) source(s *stage, v word.Value) (Ref, bool) {
+func (r *reader) source(s *stage, v word.Value) Ref {
 	if other := r.findStage(string(v), r.stages[:slices.Index(r.stages, s)]); other != nil {
-		return Ref{Kind: StageRef, Stage: other.Stage}, true
+		return Ref{Kind: StageRef, Stage: other.Stage}
 	}
 	if s == r.stages[0] && strings.EqualFold(string(v), osStage) {
 		r.fail("a stage cannot read from itself", "put FROM configs AS final before this line")
-		return Ref{}, false
+		return Ref{}
 	}
-	return r.image(v, false)
+	ref, _ := r.image(v, false)
+	return ref
 }
 
 // image checks a name that is no stage of this snippet.
