@@ -10,14 +10,14 @@ import (
 )
 
 // long is a step of about this many characters.
-func long(word string, characters int) string {
-	return "RUN echo " + strings.Repeat(word, characters/len(word))
+func long(characters int) string {
+	return "RUN echo " + strings.Repeat("x", characters)
 }
 
 func TestOnePartyCannotBreakAnother(t *testing.T) {
 	w := running(t)
 	w.snippet("broken", "RUN true\nFROM scratch")
-	w.snippet("huge", long("x", 5000))
+	w.snippet("huge", long(5000))
 	w.snippet("lonely", "RUN true", requires("nobody"))
 	w.snippet("loop", "RUN true", requires("loop"))
 	w.snippet("0-rival", "RUN true", func(s *v1alpha1.ContainerfileSnippet) { s.Spec.Conflicts = []string{"a"} })
@@ -53,6 +53,8 @@ func TestARequiredSnippetStaysUntilTheOtherLeaves(t *testing.T) {
 	w.settle()
 	w.noWrite(func() { w.editStack(func(s *v1alpha1.ContainerfileStackSpec) { s.Snippets.Exclude = []string{"a"} }) })
 	contains(t, "the message", w.snippetIs("a", "Ready=True/RequiredByAnother"), "until b")
+	w.noWrite(func() { w.edit("a", "RUN echo a2") })
+	w.snippetIs("a", "Ready=False/RequiredByAnother")
 	w.noWrite(func() { w.remove("a"); w.restart() })
 	equal(t, "the reason in the stack", w.stack().Status.Snippets[0].Reason, v1alpha1.ReasonRequiredByAnother)
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/observe"
 	"github.com/laminate-operator/laminate/internal/plan"
 	"github.com/laminate-operator/laminate/internal/render"
 	"github.com/laminate-operator/laminate/internal/revision"
@@ -179,7 +180,10 @@ func (m *model) checkWrite(before, after *mcfgv1.MachineOSConfig) {
 	m.totals[kind]++
 	m.note("  writes a %s: %q", kind, steps(content))
 	if kind == "rebuild" {
-		if m.mco.ContentOf(string(before.Status.CurrentImagePullSpec)) == show(content) && m.lastBuilt == show(content) {
+		// The MCO rolls out the build that it calls current, so the right image alone is not enough.
+		current, err := observe.Get[mcfgv1.MachineOSBuild](m.ctx, env.Client, before.Annotations[standin.CurrentBuild])
+		must(m.t, err)
+		if current != nil && m.mco.ContentOf(string(current.Status.DigestedImagePushSpec)) == show(content) {
 			m.t.Errorf("a needless rebuild of %q", show(content))
 		}
 		return
@@ -276,8 +280,8 @@ func (m *model) heal() {
 		want = append(want, m.authored[name].step)
 	}
 	m.editStack(func(s *v1alpha1.ContainerfileStackSpec) { s.Approval = v1alpha1.ApprovalAutomatic })
-	m.retry()
 	for range 3 {
+		m.retry()
 		m.wait(3 * time.Minute)
 		m.rollOut()
 	}

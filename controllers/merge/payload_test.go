@@ -78,7 +78,7 @@ func (w *world) degraded() bool {
 
 func TestThePayloadIsPushedFirstAndKept(t *testing.T) {
 	w := running(t)
-	w.noWrite(func() { w.snippet("big", long("x", 9000)) })
+	w.noWrite(func() { w.snippet("big", long(9000)) })
 	w.snippetIs("big", "Ready=False/TooLarge")
 	r, before := w.withPayload(), w.configWrites
 	w.around = func(write bool, object any, call func() error) error {
@@ -111,7 +111,7 @@ func TestARegistryInTroubleLeavesTheAppliedRevisionAlone(t *testing.T) {
 		<-release
 		out.WriteHeader(http.StatusForbidden)
 	}))))
-	w.snippet("big", long("x", 9000))
+	w.snippet("big", long(9000))
 	// The reconciler returns, and so serves other stacks, while the registry hangs.
 	w.settle()
 	close(release)
@@ -133,7 +133,7 @@ func TestAMissingPushSecretIsNamed(t *testing.T) {
 	w := running(t)
 	w.withPayload()
 	w.editStack(func(s *v1alpha1.ContainerfileStackSpec) { s.Payload.PushSecret.Name = "absent" })
-	w.snippet("big", long("x", 9000))
+	w.snippet("big", long(9000))
 	w.until("the failure", w.degraded)
 	contains(t, "the message", w.stackIs("Degraded=True/PayloadPushFailed"), "no Secret absent in namespace "+testenv.Namespace)
 }

@@ -194,6 +194,9 @@ func (r *reporter) describe(name string) Report {
 	switch {
 	case r.selected[name] == nil && keptBy == "" && r.stop == nil:
 		return set(v1alpha1.StatePending, notef(v1alpha1.ReasonRemoving, "is no longer selected, and leaves with the next write: %s", waiting.message))
+	case keptBy != "" && live != nil && !plan.Equivalent(applied, live):
+		return set(v1alpha1.StatePending, notef(v1alpha1.ReasonRequiredByAnother,
+			"is no longer selected, so this generation is not merged; an earlier one stays until %s stops requiring it or leaves", keptBy))
 	case r.displaced || applied == nil || keptBy == "" && !plan.Equivalent(applied, live):
 		return set(v1alpha1.StatePending, waiting)
 	}

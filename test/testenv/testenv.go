@@ -95,7 +95,7 @@ func Start(opts Options) (*Env, error) {
 }
 
 func (e *Env) start(opts Options) error {
-	config, err := e.Environment.Start()
+	config, err := e.Start()
 	if err != nil {
 		return err
 	}
