@@ -152,6 +152,8 @@ func BenchmarkExternal(b *testing.B) {
 	c.start()
 	merged := c.awaitStacks(count, 1)
 	b.ReportMetric(merged.Seconds(), "s-merged")
+	// Listing them all is dear, so first wait for as many writes.
+	merged += c.await("the statuses", time.Second, func() bool { return c.requests(`resource="containerfilesnippets".*verb="PUT"`) >= count })
 	ready := c.await("every snippet to be Ready", 5*time.Second, func() bool {
 		var list v1alpha1.ContainerfileSnippetList
 		c.must(c.Client.List(c.ctx, &list))
