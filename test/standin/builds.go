@@ -86,11 +86,11 @@ func (v *view) buildOrReuse(ctx context.Context) error {
 		}
 		return v.point(ctx, build)
 	}
-	wanted, err := v.baseOf(ctx, v.pool.Spec.Configuration.Name)
+	wanted, err := v.specOf(ctx, v.pool.Spec.Configuration.Name)
 	if err != nil {
 		return err
 	}
-	rolled, err := v.baseOf(ctx, v.pool.Status.Configuration.Name)
+	rolled, err := v.specOf(ctx, v.pool.Status.Configuration.Name)
 	if err != nil {
 		return err
 	}
@@ -99,11 +99,12 @@ func (v *view) buildOrReuse(ctx context.Context) error {
 		return err
 	}
 	// The MCO takes any new build for part of a files-only rollout, whatever the spec says.
-	filesOnly := v.pool.Spec.Configuration.Name != v.pool.Status.Configuration.Name && wanted == rolled
+	filesOnly := v.pool.Spec.Configuration.Name != v.pool.Status.Configuration.Name &&
+		wanted.OSImageURL == rolled.OSImageURL && slices.Equal(wanted.KernelArguments, rolled.KernelArguments)
 	if previous := v.config.Status.CurrentImagePullSpec; filesOnly && previous != "" {
 		return v.succeed(ctx, build, previous)
 	}
-	return v.start(ctx, build, wanted)
+	return v.start(ctx, build, wanted.OSImageURL)
 }
 
 func (v *view) seed(ctx context.Context) error {

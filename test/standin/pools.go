@@ -35,7 +35,7 @@ func (m *MCO) AddPool(ctx context.Context, name string, nodes int) error {
 	m.pools[name] = &memory{running: map[string]Request{}}
 	m.mu.Unlock()
 	return m.step(ctx, name, func(v *view, ctx context.Context) error {
-		if err := v.render(ctx, m.Base); err != nil {
+		if err := v.render(ctx, mcfgv1.MachineConfigSpec{OSImageURL: m.Base}); err != nil {
 			return err
 		}
 		v.nodes = make([]node, nodes)
@@ -65,25 +65,35 @@ func (m *MCO) RemovePool(ctx context.Context, name string) error {
 
 // ChangeFiles starts the rollout of a MachineConfig that changes only files.
 func (m *MCO) ChangeFiles(ctx context.Context, pool string) error {
-	return m.step(ctx, pool, func(v *view, ctx context.Context) error {
-		base, err := v.baseOf(ctx, v.pool.Spec.Configuration.Name)
-		if err != nil {
-			return err
-		}
-		return v.render(ctx, base)
-	})
+	return m.reconfigure(ctx, pool, func(*mcfgv1.MachineConfigSpec) {})
+}
+
+// AddKernelArgument starts a rollout that needs a build, on the same OS image.
+func (m *MCO) AddKernelArgument(ctx context.Context, pool, argument string) error {
+	return m.reconfigure(ctx, pool, func(spec *mcfgv1.MachineConfigSpec) { spec.KernelArguments = append(spec.KernelArguments, argument) })
 }
 
 // Upgrade starts the rollout of another OS image, as a cluster upgrade does.
 func (m *MCO) Upgrade(ctx context.Context, pool, base string) error {
-	return m.step(ctx, pool, func(v *view, ctx context.Context) error { return v.render(ctx, base) })
+	return m.reconfigure(ctx, pool, func(spec *mcfgv1.MachineConfigSpec) { spec.OSImageURL = base })
+}
+
+func (m *MCO) reconfigure(ctx context.Context, pool string, change func(*mcfgv1.MachineConfigSpec)) error {
+	return m.step(ctx, pool, func(v *view, ctx context.Context) error {
+		spec, err := v.specOf(ctx, v.pool.Spec.Configuration.Name)
+		if err != nil {
+			return err
+		}
+		change(&spec)
+		return v.render(ctx, spec)
+	})
 }
 
 // render makes a rendered MachineConfig and points the pool at it.
-func (v *view) render(ctx context.Context, base string) error {
+func (v *view) render(ctx context.Context, spec mcfgv1.MachineConfigSpec) error {
 	rendered := &mcfgv1.MachineConfig{
 		ObjectMeta: metav1.ObjectMeta{Name: "rendered-" + v.pool.Name + "-" + strings.ToLower(rand.Text()[:12])},
-		Spec:       mcfgv1.MachineConfigSpec{OSImageURL: base},
+		Spec:       spec,
 	}
 	if err := v.client.Create(ctx, rendered); err != nil {
 		return err
@@ -93,10 +103,10 @@ func (v *view) render(ctx context.Context, base string) error {
 	return v.client.Patch(ctx, v.pool, client.MergeFrom(before))
 }
 
-func (v *view) baseOf(ctx context.Context, rendered string) (string, error) {
+func (v *view) specOf(ctx context.Context, rendered string) (mcfgv1.MachineConfigSpec, error) {
 	config := &mcfgv1.MachineConfig{}
 	err := v.client.Get(ctx, client.ObjectKey{Name: rendered}, config)
-	return config.Spec.OSImageURL, err
+	return config.Spec, err
 }
 
 // blocked says whether the pool is degraded by something other than a build.
