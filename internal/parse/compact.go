@@ -58,6 +58,10 @@ func (r *reader) compact(script string, node *parser.Node) string {
 		return true
 	})
 	slices.SortFunc(keep, func(a, b span) int { return a.start - b.start })
+	// To Buildah a comment can open a heredoc, whose body must not be left as instructions.
+	if bodies != "" && strings.Contains(command[comment:], "<<") {
+		comment = len(command)
+	}
 	// After a backslash, the space before the comment may be part of a word.
 	if code := strings.TrimRight(command[:comment], " \t"); code != "" && len(code) < comment && !strings.HasSuffix(code, `\`) {
 		command = code

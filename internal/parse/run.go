@@ -97,7 +97,7 @@ func readsBack(script string) bool {
 	if strings.HasSuffix(command, `\`) || strings.HasPrefix(command, "--") {
 		return false
 	}
-	if !strings.Contains(script, "<<") && !strings.HasPrefix(script, "[") {
+	if script == command && !strings.Contains(script, "<<") && !strings.HasPrefix(script, "[") {
 		return true
 	}
 	if len(script) > maxCompact {
