@@ -70,10 +70,34 @@ func (d *decider) describeFailure() string {
 	return fmt.Sprintf("%s:%d: this step failed in build %s", f.Snippet, f.Line, f.Build)
 }
 
-// lastGood returns the latest entry that built on today's base image, or nil.
+// builtHere reports whether the entry has ever built on today's base image.
+func (d *decider) builtHere(e revision.Entry) bool { return slices.Contains(e.Bases, d.base()) }
+
+// onNodes reports whether a node runs the entry's content, or is moving to it.
+func (d *decider) onNodes(e revision.Entry) bool {
+	key := revision.Key(e.Content)
+	return slices.ContainsFunc(d.ledger.Builds, func(r revision.Build) bool {
+		return r.Content == key && r.Phase == v1alpha1.BuildSucceeded && d.onANode(r.Image)
+	})
+}
+
+// lastGood returns the entry to fall back on if the applied one fails, or nil. It is never
+// older than what the nodes run: when a base image comes back, that would drop every snippet added since.
 func (d *decider) lastGood() *revision.Entry {
-	if i := slices.IndexFunc(d.ledger.History, func(e revision.Entry) bool { return slices.Contains(e.Bases, d.base()) }); i >= 0 {
-		return &d.ledger.History[i]
+	history := d.ledger.History
+	if len(history) == 0 || d.onNodes(history[0]) {
+		return nil
+	}
+	// Content that has built here is at fault only if a change went back to it.
+	if head := history[0]; d.builtHere(head) && (head.Cause != revision.CauseChange || !slices.ContainsFunc(history, d.onNodes)) {
+		return nil
+	}
+	for i, e := range history[1:] {
+		if d.builtHere(e) {
+			return &history[i+1]
+		} else if d.onNodes(e) {
+			break
+		}
 	}
 	return nil
 }
@@ -84,9 +108,6 @@ func (d *decider) rollBack() bool {
 		return false
 	}
 	good := d.lastGood()
-	if good == d.ledger.Applied() {
-		return false
-	}
 	inputs := d.inputsOf(good)
 	if inputs == nil || d.applied == nil {
 		return false

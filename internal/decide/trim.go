@@ -60,9 +60,7 @@ func (d *decider) forgetBuild() bool {
 func (d *decider) forgetEntry() bool {
 	l, good := d.ledger, d.lastGood()
 	for i := len(l.History) - 1; i > 0; i-- {
-		key := revision.Key(l.History[i].Content)
-		running := slices.ContainsFunc(l.Builds, func(r revision.Build) bool { return r.Content == key && d.onANode(r.Image) })
-		if !running && &l.History[i] != good {
+		if !d.onNodes(l.History[i]) && &l.History[i] != good {
 			l.History = slices.Delete(l.History, i, i+1)
 			return true
 		}

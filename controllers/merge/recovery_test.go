@@ -1,0 +1,61 @@
+package merge_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/test/standin"
+	"github.com/laminate-operator/laminate/test/testenv"
+)
+
+// flakyWorld is a running world in which builds also fail if their content has
+// the text that broken points to, as when a package leaves its repository.
+func flakyWorld(t *testing.T) (w *world, broken *string) {
+	w, broken = emptyWorld(t, fmt.Sprint("pool", pools.Add(1))), new("nothing")
+	w.mco = standin.New(env.Client, standin.BuildFunc(func(r standin.Request) (string, bool) {
+		if strings.Contains(r.Content, *broken) {
+			return "Error: the repository is down\n", false
+		}
+		return build(r)
+	}))
+	must(t, w.mco.AddPool(w.ctx, w.name, 2))
+	w.create(testenv.MachineOSConfig(w.name, inline))
+	must(t, w.mco.Settle(w.ctx))
+	w.snippet("a", "RUN echo a1")
+	w.rollOut()
+	return w, broken
+}
+
+func (w *world) retryStack() {
+	update(w.t, w.name, annotate[*v1alpha1.ContainerfileStack](v1alpha1.RetryAnnotation, "1"))
+}
+
+func TestARollbackTakesNothingOffTheNodes(t *testing.T) {
+	w, broken := flakyWorld(t)
+	// As when an extension is added, and later removed.
+	must(t, w.mco.Upgrade(w.ctx, w.name, "registry.example.com/os/base:2"))
+	w.rollOut()
+	w.snippet("driver", "RUN echo driver")
+	w.rollOut()
+	*broken = "driver"
+	must(t, w.mco.Upgrade(w.ctx, w.name, w.mco.Base))
+	w.noWrite(w.rollOut)
+	w.stackIs("Degraded=True/BuildFailed")
+	w.onEveryNode("echo driver")
+}
+
+func TestAnOldRevisionThatNoLongerBuildsRollsBack(t *testing.T) {
+	w, broken := flakyWorld(t)
+	w.edit("a", "RUN echo a2")
+	w.rollOut()
+	must(t, w.mco.ChangeFiles(w.ctx, w.name))
+	w.rollOut()
+	good := w.content()
+	*broken = "a1"
+	w.edit("a", "RUN echo a1")
+	w.rollOut()
+	equal(t, "the content", w.content(), good)
+	w.progress("a", "Held 2 2")
+}
