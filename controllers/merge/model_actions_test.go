@@ -53,6 +53,10 @@ func (m *model) actions() (all []action) {
 	mco(6, "updates a node", func() error { return m.mco.RollNode(m.ctx, m.name) })
 	mco(12, "does all it can", func() error { return m.mco.Settle(m.ctx) })
 	mco(1, "rolls out a file", func() error { return m.mco.ChangeFiles(m.ctx, m.name) })
+	mco(1, "rolls out a kernel argument", func() error { return m.mco.AddKernelArgument(m.ctx, m.name, fmt.Sprint("n=", m.next())) })
+	mco(1, "moves to another base, or back", func() error {
+		return m.mco.Upgrade(m.ctx, m.name, fmt.Sprint("registry.example.com/os/base:", 1+m.random.IntN(2)))
+	})
 	mco(1, "is interrupted", func() error { return m.mco.Interrupt(m.ctx, m.name) })
 	add(1, "the MCO restarts", m.mco.Restart)
 

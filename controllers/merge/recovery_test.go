@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/test/standin"
@@ -58,4 +59,30 @@ func TestAnOldRevisionThatNoLongerBuildsRollsBack(t *testing.T) {
 	w.rollOut()
 	equal(t, "the content", w.content(), good)
 	w.progress("a", "Held 2 2")
+}
+
+func TestARolloutThatLacksItsBuildGetsOne(t *testing.T) {
+	for name, lose := range map[string]func(w *world, broken *string){
+		"failed and retried": func(w *world, broken *string) {
+			*broken = "a1"
+			w.noWrite(w.rollOut)
+			w.stackIs("Degraded=True/BuildFailed")
+			*broken = "nothing"
+			w.retryStack()
+		},
+		"interrupted": func(w *world, _ *string) {
+			w.sync()
+			must(w.t, w.mco.Interrupt(w.ctx, w.name))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, broken := flakyWorld(t)
+			must(t, w.mco.AddKernelArgument(w.ctx, w.name, "nosmt"))
+			lose(w, broken)
+			w.wait(2 * time.Minute)
+			equal(t, "the request to rebuild", w.rebuildAsked(), true)
+			w.rollOut()
+			w.stackIs("Ready=True/RolledOut")
+		})
+	}
 }

@@ -249,7 +249,7 @@ func (d *decider) rebuild() {
 		// The next write will start a build.
 	case d.poolDegraded() != nil:
 		// The MCO would delete the current build, and start no other.
-	case d.poolRolling() && (sameBase || d.build == nil && len(head.Bases) > 0):
+	case d.poolRolling() && !d.rolloutLacksBuild() && (sameBase || d.build == nil && len(head.Bases) > 0):
 		// The old image would be reused again, or the MCO has yet to get to an upgrade.
 	case l.Rebuilds >= maxRebuilds || metav1.HasAnnotation(d.Config.ObjectMeta, mosc.RebuildAnnotation):
 		d.trouble = first(d.trouble, notef(v1alpha1.ReasonNotBuilt,
@@ -264,6 +264,15 @@ func (d *decider) rebuild() {
 		d.after(buildPatience)
 		d.event(false, v1alpha1.ReasonRebuilding, "asked the MCO to rebuild, as no image has been built from revision %s", head.Revision)
 	}
+}
+
+// rolloutLacksBuild reports whether the MCO began a real build for the pool's rollout, as
+// it does for new kernel arguments, and got no image. The rollout cannot end without another.
+func (d *decider) rolloutLacksBuild() bool {
+	return d.build != nil && slices.ContainsFunc(d.Builds, func(b Build) bool {
+		lost := b.Phase == v1alpha1.BuildFailed || b.Phase == v1alpha1.BuildInterrupted
+		return lost && b.UID == d.build.UID && b.RenderedConfig == d.Pool.Spec.Configuration.Name
+	})
 }
 
 // poolDegraded reports a fault that keeps the MCO from building.
