@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
 	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/test/standin"
 	"github.com/laminate-operator/laminate/test/testenv"
@@ -85,4 +87,36 @@ func TestARolloutThatLacksItsBuildGetsOne(t *testing.T) {
 			w.stackIs("Ready=True/RolledOut")
 		})
 	}
+}
+
+func TestARollbackWritesNoUnapprovedText(t *testing.T) {
+	w := newWorld(t, inline)
+	w.makeStack(v1alpha1.ContainerfileStackSpec{Approval: v1alpha1.ApprovalManual})
+	w.snippet("a", "RUN fail")
+	w.look()
+	w.approve()
+	w.settle()
+	w.sync()
+	const edited = "FROM configs AS final\nRUN echo edited"
+	w.editConfig(annotate[*mcfgv1.MachineOSConfig](v1alpha1.InlineAnnotation, edited))
+	w.noWrite(w.finish)
+	w.stackIs("Degraded=True/BuildFailed")
+
+	w.remove("a")
+	w.look()
+	w.approve()
+	w.rollOut()
+	equal(t, "the content", w.content(), edited)
+}
+
+func TestTheFirstSnippetIsNotHeldForTheAdminsStep(t *testing.T) {
+	w := newWorld(t, inline)
+	w.snippet("a", "RUN echo a1")
+	w.look()
+	w.reapply(new("FROM configs AS final\nRUN fail"))
+	w.failBuild()
+	contains(t, "the message", w.stackIs("Degraded=True/BuildFailed"), "(inline):2: ")
+	w.reapply(new(inline))
+	w.rollOut()
+	w.progress("a", "RolledOut 1 1")
 }

@@ -113,7 +113,7 @@ func (d *decider) rollBack() bool {
 		return false
 	}
 	target, err := d.withoutDeleted(inputs)
-	if err != nil {
+	if err != nil || !target.Output.Generated && !d.mayWritePlain(target.Inputs, inputs) {
 		return false
 	}
 	entry := d.entryFor(target, revision.CauseRollback)
@@ -151,6 +151,19 @@ func (d *decider) withoutDeleted(good *plan.Inputs) (*plan.Plan, error) {
 	// Plain content has no annotation to keep a newer text in, so it must be that text.
 	req.Inline = d.inline
 	return plan.Make(req)
+}
+
+// mayWritePlain reports whether a rollback that leaves no snippet may write the admin's
+// latest text. It may not if that text is what failed, or has yet to be approved.
+func (d *decider) mayWritePlain(target plan.Inputs, good *plan.Inputs) bool {
+	text := revision.Key(target.Inline)
+	switch {
+	case text == revision.Key(good.Inline):
+		return true
+	case text == revision.Key(d.applied.Inline):
+		return d.ledger.Failure.Snippet != parse.InlineName
+	}
+	return d.Stack.Spec.Approval != v1alpha1.ApprovalManual || d.Stack.Spec.ApprovedRevision == revision.Name(target)
 }
 
 // holdBatch holds the change that the log names, or else all that the rollback takes back.
