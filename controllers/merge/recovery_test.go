@@ -120,3 +120,16 @@ func TestTheFirstSnippetIsNotHeldForTheAdminsStep(t *testing.T) {
 	w.rollOut()
 	w.progress("a", "RolledOut 1 1")
 }
+
+func TestAPoolThatReturnsToImageModeGetsNoDeletedSnippet(t *testing.T) {
+	w := running(t)
+	must(t, env.Client.Delete(w.ctx, w.config()))
+	w.rollOut()
+	contains(t, "the message", w.snippetIs("a", "Ready=False/NoMachineOSConfig"), "delete this stack")
+	w.remove("b")
+	w.create(testenv.MachineOSConfig(w.name, inline))
+	before := w.configWrites
+	w.rollOut()
+	w.merged("a")
+	equal(t, "the count of writes", w.configWrites-before, 1)
+}

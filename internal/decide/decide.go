@@ -169,7 +169,8 @@ func (d *decider) observe() bool {
 		d.stop = &note{v1alpha1.ReasonNoMCO, NoMCOMessage}
 	case d.Config == nil || d.Config.DeletionTimestamp != nil:
 		d.stop = notef(v1alpha1.ReasonNoMachineOSConfig,
-			"there is no MachineOSConfig %s, and Laminate never creates one; create it, or make a stack with target: External", d.Stack.Name)
+			"there is no MachineOSConfig %s, and Laminate never creates one; create it, or delete this stack if the pool has left image mode, "+
+				"or make a stack with target: External", d.Stack.Name)
 	default:
 		d.followConfig()
 		d.trackBuilds()

@@ -62,9 +62,11 @@ func (d *decider) followConfig() {
 	newStack := d.followOwner()
 	d.content = mosc.Content(d.Config)
 	d.settleIntent()
+	afresh := newStack
 	if l.Config != d.Config.UID {
 		// The old object's builds went with it.
 		l.Config, l.Written, l.Reverts = d.Config.UID, false, nil
+		afresh = afresh || d.obsolete()
 	}
 
 	head := l.Applied()
@@ -76,7 +78,7 @@ func (d *decider) followConfig() {
 	case head != nil && revision.Key(d.content) == revision.Key(before):
 	case kind == render.Edited:
 		d.displaced, d.stop = true, &note{v1alpha1.ReasonContentEdited, mosc.ErrEdited.Error()}
-	case kind == render.Plain && mosc.IsGenerated(before) && !newStack:
+	case kind == render.Plain && mosc.IsGenerated(before) && !afresh:
 		d.displaced = true
 		d.countRevert()
 	default:
@@ -96,6 +98,15 @@ func (d *decider) followConfig() {
 			"field manager %q keeps reverting spec.containerFile, so Laminate has stopped writing it and the snippets may be missing from the image; "+
 				"remove containerFile from what that manager applies, then run \"laminate retry %s\"", mosc.LastWriter(d.Config), d.Stack.Name)
 	}
+}
+
+// obsolete reports whether the pool has left the stack's images, and a snippet has left the stack
+// since. Putting the applied revision back would then protect no node, and install that snippet again.
+func (d *decider) obsolete() bool {
+	l := d.ledger
+	built := slices.ContainsFunc(l.Builds, func(r revision.Build) bool { return r.Image != "" })
+	gone := absentFrom(&plan.Inputs{Snippets: d.selection.Snippets}, mergedNames(l.Applied()))
+	return built && len(gone) > 0 && !slices.ContainsFunc(l.Builds, func(r revision.Build) bool { return d.onANode(r.Image) })
 }
 
 // settleIntent finds out whether the last write landed.
