@@ -9,6 +9,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/mosc"
 	"github.com/laminate-operator/laminate/test/standin"
 	"github.com/laminate-operator/laminate/test/testenv"
 )
@@ -132,4 +133,24 @@ func TestAPoolThatReturnsToImageModeGetsNoDeletedSnippet(t *testing.T) {
 	w.rollOut()
 	w.merged("a")
 	equal(t, "the count of writes", w.configWrites-before, 1)
+}
+
+func TestAWriteThatAdmissionUndoesIsReported(t *testing.T) {
+	w := newWorld(t, inline)
+	w.snippet("a", "RUN echo a1")
+	w.look()
+	w.look()
+	w.elapsed.Add(int64(time.Minute))
+	// The API server stores nothing, and answers with the object as it was.
+	w.around = func(write bool, object any, call func() error) error {
+		if config, ok := object.(*mcfgv1.MachineOSConfig); ok && write {
+			mosc.Set(config, new(inline), "", nil)
+			return nil
+		}
+		return call()
+	}
+	if _, err := w.controller.ReconcileStack(w.ctx, named(w.name)); err == nil {
+		t.Fatal("there was no error, so the controller tries again with no pause")
+	}
+	contains(t, "the message", w.stackIs("Degraded=True/WriteFailed"), "admission")
 }

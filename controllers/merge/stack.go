@@ -114,8 +114,15 @@ func (c *Controller) patch(ctx context.Context, old, updated *mcfgv1.MachineOSCo
 	if updated == nil {
 		return nil
 	}
+	sent := updated.DeepCopy()
 	if err := c.client.Patch(ctx, updated, client.MergeFromWithOptions(old, client.MergeFromWithOptimisticLock{})); err != nil {
 		return fmt.Errorf("writing MachineOSConfig %s: %w", old.Name, err)
+	}
+	// Taken for a success, a write that did not hold would be made again with no pause, for ever.
+	if !equality.Semantic.DeepEqual(mosc.Content(sent), mosc.Content(updated)) ||
+		sent.Annotations[v1alpha1.InlineAnnotation] != updated.Annotations[v1alpha1.InlineAnnotation] {
+		return fmt.Errorf("writing MachineOSConfig %s: an admission webhook or policy changed the content or its annotation; "+
+			"exempt the field manager %q from it", old.Name, mosc.FieldManager)
 	}
 	return nil
 }
