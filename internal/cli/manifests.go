@@ -2,9 +2,11 @@ package cli
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/laminate-operator/laminate/channels"
 	"github.com/laminate-operator/laminate/internal/manifests"
 )
 
@@ -16,13 +18,21 @@ func newManifests() *cobra.Command {
 		Short: "Print the install YAML, for clusters without OLM and for bootstrap",
 		Long: `Print what installs Laminate: its namespace, CRDs and operator. The operator then
 installs the rest. This reads nothing from a cluster.`,
-		Example: `  laminate manifests | oc apply --server-side -f -
+		Example: `  laminate manifests --image registry.example.com/laminate:v0.1.0 | oc apply -f -
 
   # Install it with a new cluster, from a mirror.
   laminate manifests --image mirror.example.com/laminate:v0.1.0 --output-dir install/manifests`,
 		Args:              needs(0, 0, ""),
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRunE:           func(cmd *cobra.Command, _ []string) error { return notEmpty(cmd, "namespace", "image", "output-dir") },
 		RunE: run(func(cmd *cobra.Command, _ []string) error {
+			packages, err := channels.Embedded()
+			if err != nil {
+				return err
+			}
+			if own := packages.Newest().Image; options.Image == "" && strings.HasPrefix(own, "example.com/") {
+				sayf(cmd, "warning: %s is a placeholder, which no cluster can pull; give --image", own)
+			}
 			if dir != "" {
 				return manifests.WriteDir(dir, options)
 			}
@@ -30,7 +40,7 @@ installs the rest. This reads nothing from a cluster.`,
 			if err := manifests.Write(&out, options); err != nil {
 				return err
 			}
-			_, err := out.WriteTo(cmd.OutOrStdout())
+			_, err = out.WriteTo(cmd.OutOrStdout())
 			return err
 		}),
 	}

@@ -74,10 +74,8 @@ nothing is printed. With --stack and no PATH, the stack is read from the cluster
 }
 
 func (r *renderCommand) checkUsage(cmd *cobra.Command, paths []string) error {
-	for _, name := range []string{"stack", "base", "context-dir", "payload-repository"} {
-		if f := cmd.Flags().Lookup(name); f.Changed && f.Value.String() == "" {
-			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
-		}
+	if err := notEmpty(cmd, "stack", "base", "context-dir", "payload-repository"); err != nil {
+		return err
 	}
 	switch {
 	case len(paths) == 0 && r.stack == "":

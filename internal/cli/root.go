@@ -124,6 +124,16 @@ func needs(least, most int, what string) cobra.PositionalArgs {
 	}
 }
 
+// notEmpty refuses flags that are given with no value, as by a variable that is not set.
+func notEmpty(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if f := cmd.Flags().Lookup(name); f.Changed && f.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	return nil
+}
+
 // sayf writes a message to standard error.
 func sayf(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrln(printable(fmt.Sprintf(format, args...)))

@@ -21,6 +21,7 @@ func TestBadUsageExitsWithTwo(t *testing.T) {
 		"import .":                             "--name",
 		"import . --name Bad_Name":             "use lower-case",
 		"import . --name a --build-arg NOTSET": "NAME=VALUE",
+		"manifests --image=":                   "--image is empty",
 		"approve":                              "name the stack",
 		"status a b":                           `unexpected argument "b"`,
 		"version now":                          `unexpected argument "now"`,
@@ -50,6 +51,9 @@ func TestWithNoKubeconfigItSaysSo(t *testing.T) {
 func TestManifests(t *testing.T) {
 	laminate(t, "manifests", "-n", "layers", "--image", "mirror.example.com/laminate:v1").
 		prints("kind: Namespace", "name: layers", "kind: CustomResourceDefinition", "image: mirror.example.com/laminate:v1")
+	if r := laminate(t, "manifests"); strings.Contains(r.stdout, "image: example.com/") {
+		r.says("warning: example.com/laminate:v", "placeholder", "--image")
+	}
 	laminate(t, "manifests", "--image", "Not An Image").exits(exitBadInput)
 	dir := t.TempDir()
 	laminate(t, "manifests", "--output-dir", dir).exits(exitOK)
