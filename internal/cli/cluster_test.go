@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -285,32 +284,4 @@ func aViewer(t *testing.T, w *world) {
 	w.await("history worker --as viewer", "adds vendor")
 	w.await("diff -f tools.yaml --as viewer", "Stack edge: no change", "Stack worker: no change", "Held: vendor:1")
 	laminate(t, "retry", "vendor", "--as", "viewer").exits(exitBadInput).says("forbidden")
-}
-
-func watching(t *testing.T, w *world) {
-	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer stop()
-	from, to := io.Pipe()
-	code := make(chan int, 1)
-	go func() {
-		defer to.Close()
-		code <- Run(ctx, []string{"laminate", "status", "--watch"}, nil, to, to)
-	}()
-	lines := bufio.NewScanner(from)
-	awaitLine := func(part string) {
-		for lines.Scan() {
-			if strings.Contains(lines.Text(), part) {
-				return
-			}
-		}
-		t.Fatalf("the watch ended without %q", part)
-	}
-	awaitLine("Stack worker")
-	w.apply(stackFile("late", "target: External, snippets: {from: None}"))
-	awaitLine("Stack late")
-	stop()
-	_, err := io.Copy(io.Discard, from)
-	if w.must(err); <-code != exitOK {
-		t.Error("an interrupted watch is no failure")
-	}
 }

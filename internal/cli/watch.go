@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"os/signal"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,15 +37,21 @@ func watchStatus(cmd *cobra.Command, api *cluster, name string, output *format) 
 		return err
 	}
 	var last []byte
+	var failing bool
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case err := <-w.faults:
-			if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+		case err := <-w.health:
+			switch {
+			case apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err):
 				return err
+			case err != nil && !failing:
+				sayf(cmd, "warning: the status may be out of date, as the watch failed: %v; trying again", err)
+			case err == nil && failing:
+				sayf(cmd, "The watch is back.")
 			}
-			sayf(cmd, "warning: the status may be out of date, as the watch failed: %v; trying again", err)
+			failing = err != nil
 		case <-w.changes:
 			if !w.synced() {
 				time.AfterFunc(50*time.Millisecond, w.changed)
@@ -81,18 +89,31 @@ type watcher struct {
 	cache     cache.Cache
 	informers []cache.Informer
 	changes   chan struct{}
-	faults    chan error
+	// health gets each fault, and nil for each request that succeeds.
+	health chan error
 }
 
 func startWatch(ctx context.Context, api *cluster, kinds []client.Object) (*watcher, error) {
-	w := &watcher{changes: make(chan struct{}, 1), faults: make(chan error, 1)}
+	w := &watcher{changes: make(chan struct{}, 1), health: make(chan error)}
+	report := func(err error) {
+		if ctx.Err() != nil {
+			return
+		}
+		select {
+		case w.health <- err:
+		case <-ctx.Done():
+		}
+	}
+	// An informer retries a refused connection for ever, and tells no handler.
+	config := rest.CopyConfig(api.config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return reportingTransport{next, report} })
 	var err error
-	w.cache, err = cache.New(api.config, cache.Options{
+	w.cache, err = cache.New(config, cache.Options{
 		Scheme: api.Scheme(),
 		Mapper: api.RESTMapper(),
 		DefaultWatchErrorHandler: func(_ context.Context, _ *toolscache.Reflector, err error) {
 			if !errors.Is(err, io.EOF) && !apierrors.IsResourceExpired(err) {
-				offer(w.faults, err)
+				report(err)
 			}
 		},
 	})
@@ -118,16 +139,27 @@ func startWatch(ctx context.Context, api *cluster, kinds []client.Object) (*watc
 	return w, nil
 }
 
-func (w *watcher) changed() { offer(w.changes, struct{}{}) }
+func (w *watcher) changed() {
+	select {
+	case w.changes <- struct{}{}:
+	default: // One is waiting already.
+	}
+}
 
 func (w *watcher) synced() bool {
 	return !slices.ContainsFunc(w.informers, func(i cache.Informer) bool { return !i.HasSynced() })
 }
 
-// offer sends unless a value is already waiting.
-func offer[T any](to chan<- T, value T) {
-	select {
-	case to <- value:
-	default:
+// reportingTransport reports whether the server could be reached.
+type reportingTransport struct {
+	next   http.RoundTripper
+	report func(error)
+}
+
+func (t reportingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err != nil || response.StatusCode == http.StatusOK {
+		t.report(err)
 	}
+	return response, err
 }
