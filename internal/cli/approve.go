@@ -20,9 +20,9 @@ func newApprove() *cobra.Command {
 pool reboots into the new image.
 
 Give the REVISION that "diff" showed: if a snippet has changed since, nothing is
-approved. Without it, whatever is waiting now is approved.`,
+approved. Without it, whatever is waiting now is approved, seen or not.`,
 		Example: `  laminate diff worker
-  laminate approve worker`,
+  laminate approve worker rev-3blsiilq35sopluchg74`,
 		Args: needs(1, 2, "the stack to approve"),
 	}
 	conn, output := addConnection(cmd), addFormat(cmd, formatText, formatJSON)
@@ -37,7 +37,8 @@ approved. Without it, whatever is waiting now is approved.`,
 		case wanted == "":
 			return fmt.Errorf("stack %s has no revision to approve; see why with \"laminate status %[1]s\"", stack.Name)
 		case len(args) > 1 && args[1] != wanted:
-			return fmt.Errorf("stack %s wants %s, not %s; review it with \"laminate diff %[1]s\"", stack.Name, wanted, args[1])
+			return fmt.Errorf("stack %s wants %s, not %s; review that with \"laminate diff %[1]s\", "+
+				"or if %[3]s came from \"diff -f\", apply the files first", stack.Name, wanted, args[1])
 		}
 		result := &approveReport{Stack: stack.Name, Revision: wanted, applied: wanted == stack.Status.AppliedRevision}
 		// An Automatic stack asks too, before it removes what another stack wrote.

@@ -51,6 +51,9 @@ func findRetryTarget(ctx context.Context, api *cluster, argument string) (*metav
 	if !qualified {
 		prefix, name = "", argument
 	}
+	if name == "" {
+		return nil, fmt.Errorf("%q names nothing; give a stack or a snippet", argument)
+	}
 	var found []*metav1.PartialObjectMetadata
 	for _, kind := range []string{stackKind, snippetKind} {
 		if qualified && !strings.EqualFold(prefix, kind) && !strings.EqualFold("Containerfile"+prefix, kind) {

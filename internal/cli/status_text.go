@@ -75,7 +75,7 @@ func (s *stackReport) facts(ready *metav1.Condition) (rows [][]string) {
 	}
 	degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded)
 	isDegraded := degraded != nil && degraded.Status == metav1.ConditionTrue
-	// The row "Next" says all that there is to a plain wait for approval.
+	// The rows "Next" and "Then" say all that there is to a plain wait for approval.
 	plainWait := ready.Reason == v1alpha1.ReasonAwaitingApproval && s.Spec.Approval == v1alpha1.ApprovalManual
 	if ready.Status != metav1.ConditionTrue && !plainWait && (!isDegraded || degraded.Message != ready.Message) {
 		add("Now", "%s", ready.Message)
@@ -90,9 +90,11 @@ func (s *stackReport) facts(ready *metav1.Condition) (rows [][]string) {
 	} else {
 		add("Revision", "%s applied, %s wanted", cmp.Or(status.AppliedRevision, "none"), status.Revision)
 	}
-	if status.SizeLimit > 0 {
+	switch {
+	case status.Revision == "": // Nothing could be planned, so nothing was measured.
+	case status.SizeLimit > 0:
 		add("Size", "%s %d of %d characters", bar(status.Size, status.SizeLimit), status.Size, status.SizeLimit)
-	} else {
+	default:
 		add("Size", "%d characters; a pipeline builds it, with no cap", status.Size)
 	}
 	if build := status.Build; build != nil {
@@ -104,7 +106,9 @@ func (s *stackReport) facts(ready *metav1.Condition) (rows [][]string) {
 		add("Rollout", "%s %d of %s", bar(rollout.UpdatedNodes, rollout.Nodes), rollout.UpdatedNodes, count(int(rollout.Nodes), "node"))
 	}
 	if awaitsApproval(status) {
-		add("Next", "laminate diff %[1]s; laminate approve %[1]s %[2]s", s.Name, status.Revision)
+		// Pasted as one line, they would approve the change before it was read.
+		add("Next", "laminate diff %s", s.Name)
+		add("Then", "laminate approve %s %s", s.Name, status.Revision)
 	}
 	return rows
 }
