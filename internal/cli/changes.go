@@ -12,6 +12,7 @@ import (
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/internal/plan"
+	"github.com/laminate-operator/laminate/internal/render"
 )
 
 // changes names the snippets that differ between two revisions. The admin's text counts as one.
@@ -49,6 +50,15 @@ func compare(before, after plan.Inputs) (c changes) {
 	}
 	c.Reordered = !slices.Equal(oldOrder, newOrder)
 	return c
+}
+
+// compareContents is for revisions whose inputs are not known. It cannot tell edits.
+func compareContents(before, after string) changes {
+	only := func(in, notIn string) []string {
+		others := render.Names(notIn)
+		return slices.DeleteFunc(render.Names(in), func(name string) bool { return slices.Contains(others, name) })
+	}
+	return changes{Added: only(after, before), Removed: only(before, after)}
 }
 
 func (c changes) String() string {

@@ -79,6 +79,20 @@ func (w *world) must(err error) {
 	}
 }
 
+type scene struct {
+	name string
+	play func(*testing.T, *world)
+}
+
+// play runs the scenes in turn, until one fails.
+func (w *world) play(scenes ...scene) {
+	for _, scene := range scenes {
+		if !w.t.Run(scene.name, func(t *testing.T) { scene.play(t, &world{w.Env, t, w.mco, w.root}) }) {
+			return
+		}
+	}
+}
+
 // apply applies YAML as kubectl would.
 func (w *world) apply(text string) {
 	w.t.Helper()
@@ -151,23 +165,15 @@ func TestADayOnACluster(t *testing.T) {
 		"tools.yaml": snippetFile("tools", "worker", "COPY conf /etc/", "files: [{path: conf, content: \"old\\n\"}]"),
 		"stray.yaml": snippetFile("stray", "nobody", "RUN stray"),
 	})
-	for _, scene := range []struct {
-		name string
-		play func(*testing.T, *world)
-	}{
-		{"before the first snippet", beforeTheFirstSnippet},
-		{"approval", approval},
-		{"diff of files", diffOfFiles},
-		{"a failed build", aFailedBuild},
-		{"a pipeline", aPipeline},
-		{"a viewer", aViewer},
-		{"watch", watching},
-	} {
-		passed := t.Run(scene.name, func(t *testing.T) { scene.play(t, &world{w.Env, t, w.mco, w.root}) })
-		if !passed {
-			return
-		}
-	}
+	w.play(
+		scene{"before the first snippet", beforeTheFirstSnippet},
+		scene{"approval", approval},
+		scene{"diff of files", diffOfFiles},
+		scene{"a failed build", aFailedBuild},
+		scene{"a pipeline", aPipeline},
+		scene{"a viewer", aViewer},
+		scene{"watch", watching},
+	)
 }
 
 func beforeTheFirstSnippet(t *testing.T, w *world) {
@@ -212,9 +218,7 @@ func approval(t *testing.T, w *world) {
 
 func diffOfFiles(t *testing.T, w *world) {
 	tools, before := read(t, "tools.yaml"), w.config()
-	diff := func(text string, flags ...string) result {
-		return runAs(t, text, append([]string{"laminate", "diff", "-f", "-"}, flags...)...)
-	}
+	diff := func(text string, flags ...string) result { return diffOf(t, text, flags...) }
 	diff(tools).prints("Stack worker: no change", "No pool would reboot")
 	diff(read(t, "os.yaml")).prints("No pool would reboot")
 	diff(strings.Replace(tools, "COPY", "# Why.\n    COPY", 1)).prints("nothing is written", "+# Why.", "No pool would reboot")
@@ -246,6 +250,7 @@ func aFailedBuild(t *testing.T, w *world) {
 
 	w.apply(snippetFile("worker", "nobody", "RUN true"))
 	laminate(t, "retry", "worker").exits(exitBadInput).says("write stack/worker or snippet/worker")
+	laminate(t, "retry", "stack/").exits(exitBadInput).says("names nothing")
 	laminate(t, "retry", "nothing").exits(exitBadInput).says("no stack or snippet")
 	if got := decoded[retryReport](laminate(t, "retry", "stack/worker", "-o", "json")); got.Kind != stackKind {
 		t.Errorf("got %+v", got)

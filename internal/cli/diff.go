@@ -16,7 +16,8 @@ func newDiff() *cobra.Command {
 		Short: "Show what would change, and which pools would reboot",
 		Long: `Compare what each stack has applied with what it would write next, and say which
 pools would reboot. With -f, do so as if those files had been applied. Nothing is
-changed. The exit code is 0 whether or not there are differences.
+changed. The exit code is 0 whether or not there are differences, and 1 if a given
+snippet would be held, or the files would stop a stack.
 
 ` + pathsHelp,
 		Example: `  # Before an apply.
@@ -37,9 +38,8 @@ changed. The exit code is 0 whether or not there are differences.
 			if p.files, err = readFiles(cmd, *paths); err != nil {
 				return err
 			}
-			p.check(p.snippets)
 		}
-		result, err := p.preview(cmd.Context(), args)
+		result, err := p.preview(cmd.Context(), strings.Join(args, ""))
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ changed. The exit code is 0 whether or not there are differences.
 
 type diffReport struct {
 	Stacks []stackDiff `json:"stacks"`
-	// Reboots names the pools whose MachineOSConfig would change.
+	// Reboots names the pools that would get a new image. With files, it covers the stacks that are not shown too.
 	Reboots []string `json:"reboots"`
 }
 

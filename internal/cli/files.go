@@ -43,10 +43,14 @@ func readFiles(cmd *cobra.Command, paths []string) (*files, error) {
 	case len(problems) > 0:
 		f.check(f.snippets)
 		return nil, errReported
-	case len(set.Snippets)+len(set.Stacks)+len(set.Configs)+len(set.Pools) == 0:
+	case f.isEmpty():
 		return nil, fmt.Errorf("there is no snippet in %s; give snippets as YAML or JSON, or Containerfiles", strings.Join(paths, ", "))
 	}
 	return f, nil
+}
+
+func (f *files) isEmpty() bool {
+	return len(f.Snippets)+len(f.Stacks)+len(f.Configs)+len(f.Pools) == 0
 }
 
 // skipped names what was passed over. A Git repository has much of it, and gets one line.
@@ -78,8 +82,8 @@ type target struct {
 	config *mcfgv1.MachineOSConfig
 }
 
-func (t target) isExternal() bool {
-	return t.stack != nil && t.stack.Spec.Target == v1alpha1.TargetExternal
+func isExternal(stack *v1alpha1.ContainerfileStack) bool {
+	return stack != nil && stack.Spec.Target == v1alpha1.TargetExternal
 }
 
 // targets returns one merge for each stack and each MachineOSConfig, and at least one.
@@ -87,7 +91,7 @@ func (f *files) targets() []target {
 	var targets []target
 	for _, stack := range f.Stacks {
 		t := target{name: stack.Name, stack: stack}
-		if !t.isExternal() {
+		if !isExternal(stack) {
 			t.config = named(f.Configs, stack.Name)
 		}
 		targets = append(targets, t)
@@ -126,7 +130,7 @@ func (f *files) merge(t target, options render.Options) *plan.Plan {
 	f.check(selection.Snippets)
 	switch {
 	case options.Base != "":
-	case t.isExternal():
+	case isExternal(t.stack):
 		options = render.Options{Base: plan.AnyBase}
 	case options.PayloadRepository == "" && t.stack != nil && t.stack.Spec.Payload != nil:
 		options.PayloadRepository = t.stack.Spec.Payload.Repository

@@ -79,7 +79,7 @@ func (f *files) sizes(t target, output *render.Output) string {
 	var out strings.Builder
 	table(&out, "", rows)
 	total := fmt.Sprintf("%d of %d characters (%d%%)", output.Size, render.MaxLength, 100*output.Size/render.MaxLength)
-	if t.isExternal() {
+	if isExternal(t.stack) {
 		total = fmt.Sprintf("%d characters and %s, with no cap", output.Size, count(len(output.Context), "file"))
 	} else if output.Payload != nil {
 		total += ", with a payload"

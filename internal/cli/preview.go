@@ -10,7 +10,6 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -19,11 +18,13 @@ import (
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
 	"github.com/laminate-operator/laminate/internal/decide"
+	"github.com/laminate-operator/laminate/internal/load"
 	"github.com/laminate-operator/laminate/internal/manifests"
 	"github.com/laminate-operator/laminate/internal/mosc"
 	"github.com/laminate-operator/laminate/internal/observe"
 	"github.com/laminate-operator/laminate/internal/parse"
 	"github.com/laminate-operator/laminate/internal/plan"
+	"github.com/laminate-operator/laminate/internal/render"
 	"github.com/laminate-operator/laminate/internal/revision"
 )
 
@@ -36,17 +37,22 @@ type previewer struct {
 	reached sets.Set[string]
 }
 
-func (p *previewer) preview(ctx context.Context, only []string) (*diffReport, error) {
+// preview reports on the named stack, or with no name on all of them.
+func (p *previewer) preview(ctx context.Context, only string) (*diffReport, error) {
 	names, namespace, err := p.stackNames(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(only) > 0 && !slices.Contains(names, only[0]) {
-		_, err := p.api.stack(ctx, only[0])
+	if only != "" && !slices.Contains(names, only) {
+		_, err := p.api.stack(ctx, only)
 		return nil, cmp.Or(err, errors.New("the stack has just appeared; run this again"))
-	} else if len(only) > 0 {
-		names = only
+	} else if only != "" && p.isEmpty() {
+		names = []string{only}
 	}
+	if err := p.completeSnippets(ctx); err != nil {
+		return nil, err
+	}
+	p.check(p.snippets)
 	p.reached = sets.New[string]()
 	result := &diffReport{Stacks: []stackDiff{}, Reboots: []string{}}
 	reader := observe.Reader{Cached: p.api, Live: p.api, Namespace: namespace}
@@ -59,14 +65,18 @@ func (p *previewer) preview(ctx context.Context, only []string) (*diffReport, er
 		if err != nil {
 			return nil, err
 		}
-		if result.Stacks = append(result.Stacks, diff); diff.Changed && diff.Pool != "" {
+		if only == "" || only == name {
+			result.Stacks = append(result.Stacks, diff)
+		}
+		// An apply reaches every stack, whichever one is shown.
+		if diff.Changed && diff.Pool != "" {
 			result.Reboots = append(result.Reboots, diff.Pool)
 		}
 	}
 	for _, snippet := range p.snippets {
-		if !p.reached.Has(snippet.Name) && len(only) == 0 {
-			p.addf(severityWarning, p.origins[snippet.Name].Place, "%s would reach no stack; label it %s with the role of a pool that has a MachineOSConfig",
-				snippet.Name, v1alpha1.RoleLabel)
+		if !p.reached.Has(snippet.Name) {
+			p.addf(severityWarning, p.origins[snippet.Name].Place, "%s would reach no stack; label it %s with the role of a pool that has a MachineOSConfig, "+
+				"or check that stack's spec.snippets and the Laminate's spec.defaultStack", snippet.Name, v1alpha1.RoleLabel)
 		}
 	}
 	return result, nil
@@ -98,118 +108,123 @@ func (p *previewer) stackNames(ctx context.Context) (names []string, namespace s
 	return slices.Compact(names), cmp.Or(namespace, manifests.DefaultNamespace), nil
 }
 
-func (p *previewer) stack(ctx context.Context, name string, s *decide.Snapshot) (stackDiff, error) {
+func (p *previewer) stack(ctx context.Context, name string, live *decide.Snapshot) (stackDiff, error) {
 	diff := stackDiff{Name: name}
-	was := s.Config
-	if err := p.overlay(ctx, name, s); err != nil {
+	s, err := p.overlay(ctx, name, live)
+	if err != nil {
 		return diff, err
 	}
-	external := s.Stack != nil && s.Stack.Spec.Target == v1alpha1.TargetExternal
-	if s.Config != nil && !external {
+	if s.Config != nil && !isExternal(s.Stack) {
 		diff.Pool = s.Config.Spec.MachineConfigPool.Name
-		// The apply itself starts a build, whatever Laminate does next.
-		if diff.Changed = was == nil || !equality.Semantic.DeepEqual(was.Spec, s.Config.Spec); diff.Changed {
-			diff.Notes = append(diff.Notes, "The MachineOSConfig's own spec changes.")
+		if why := buildsAnyway(live, s); why != "" {
+			diff.Changed, diff.Notes = true, []string{why}
 		}
 		if s.Pool != nil {
 			diff.Nodes = s.Pool.Status.MachineCount
 		}
 	}
 	if s.Stack == nil {
-		var err error
 		if s.Stack, err = p.defaultStack(ctx, name, s); s.Stack == nil {
 			return diff, err
 		}
 	}
-	outlook, blocked := decide.Preview(s)
-	if blocked != nil {
-		diff.Notes = append(diff.Notes, "Laminate can write nothing: "+blocked.Error())
-	} else {
-		p.describe(&diff, s.Stack, outlook)
+	if selector, err := plan.NewSelector(s.Stack.Spec.Snippets, s.Pool); err == nil {
+		for _, snippet := range selector.Select(p.snippets).Snippets {
+			p.reached.Insert(snippet.Name)
+		}
+	}
+	outlook, blocked := outlookOf(s)
+	if blocked == nil {
+		p.describe(&diff, s, outlook)
+		return diff, nil
+	}
+	diff.Notes = append(diff.Notes, "Laminate can write nothing: "+blocked.Error())
+	if live.Stack != nil {
+		if _, before := outlookOf(live); before == nil {
+			p.addf(severityError, load.Place{}, "with these files, stack %s could write nothing: %v", name, blocked)
+		}
 	}
 	return diff, nil
 }
 
-func (p *previewer) describe(diff *stackDiff, stack *v1alpha1.ContainerfileStack, outlook *decide.Outlook) {
+// outlookOf returns what the stack would write, or why it could write nothing.
+func outlookOf(s *decide.Snapshot) (*decide.Outlook, error) {
+	outlook, err := decide.Preview(s)
+	if err == nil && outlook.Changed && !isExternal(s.Stack) && !outlook.Plan.Output.Fits() {
+		return nil, fmt.Errorf("the snippets already in the image need %d characters of %d; set spec.payload.repository, or remove a snippet",
+			outlook.Plan.Output.Size, render.MaxLength)
+	}
+	return outlook, err
+}
+
+// buildsAnyway says why the apply would start a build even with no new revision, if it would.
+func buildsAnyway(live, s *decide.Snapshot) string {
+	rebuilds := func(s *decide.Snapshot) bool {
+		return metav1.HasAnnotation(s.Config.ObjectMeta, mosc.RebuildAnnotation)
+	}
+	switch {
+	case live.Config == nil || !equality.Semantic.DeepEqual(live.Config.Spec, s.Config.Spec):
+		return "The MachineOSConfig's own spec changes, which starts a build with no approval."
+	case rebuilds(s) && !rebuilds(live):
+		return "The MachineOSConfig's annotation asks the MCO to rebuild."
+	case retriesFailedBuild(live, s):
+		return "A new value of " + v1alpha1.RetryAnnotation + " starts the failed build again."
+	}
+	return ""
+}
+
+func retriesFailedBuild(live, s *decide.Snapshot) bool {
+	if live.Stack == nil || live.Stack.Status.Build == nil || live.Stack.Status.Build.Phase != v1alpha1.BuildFailed {
+		return false
+	}
+	asks := func(before, after string) bool { return after != "" && after != before }
+	olds, news := plan.ByName(live.Snippets), plan.ByName(s.Snippets)
+	return asks(live.Stack.Annotations[v1alpha1.RetryAnnotation], s.Stack.Annotations[v1alpha1.RetryAnnotation]) ||
+		slices.ContainsFunc(render.Names(ptr.Deref(mosc.Content(live.Config), "")), func(name string) bool {
+			return olds[name] != nil && asks(olds[name].Retry, news[name].Retry)
+		})
+}
+
+func (p *previewer) describe(diff *stackDiff, s *decide.Snapshot, outlook *decide.Outlook) {
 	wanted := outlook.Plan.Inputs
 	applied := ptr.Deref(outlook.Applied, plan.Inputs{Inline: wanted.Inline})
-	diff.Changed = diff.Changed || outlook.Changed
-	diff.AppliedRevision, diff.Revision = stack.Status.AppliedRevision, stack.Status.AppliedRevision
-	if outlook.Changed {
-		diff.Revision = revision.Name(wanted)
-		diff.NeedsApproval = diff.Revision != stack.Spec.ApprovedRevision &&
-			(stack.Spec.Approval == v1alpha1.ApprovalManual || awaitsApproval(stack.Status))
-	}
 	diff.Changes, diff.Diff = compare(applied, wanted), sourceDiff(applied, wanted)
 	// Without the applied inputs, only the content shows what would be removed.
-	if p.merged || outlook.Applied == nil && mosc.IsGenerated(&outlook.Before) {
-		diff.Diff = unified(stack.Name, outlook.Before, outlook.After)
+	unknown := outlook.Applied == nil && mosc.IsGenerated(&outlook.Before)
+	if unknown {
+		diff.Changes = compareContents(outlook.Before, outlook.After)
+	}
+	if unknown || p.merged {
+		diff.Diff = unified(diff.Name, outlook.Before, outlook.After)
+	}
+	diff.AppliedRevision, diff.Revision = s.Stack.Status.AppliedRevision, s.Stack.Status.AppliedRevision
+	if outlook.Changed {
+		diff.Changed, diff.Revision = true, revision.Name(wanted)
+		diff.NeedsApproval = diff.Revision != s.Stack.Spec.ApprovedRevision && asksApproval(s, diff.Changes)
+		if wanted.PayloadRepository != "" && wanted.PayloadRepository != applied.PayloadRepository {
+			diff.Notes = append(diff.Notes, "Scripts and files move to a payload in "+wanted.PayloadRepository+".")
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(outlook.Plan.Held)) {
 		why := outlook.Plan.Held[name].Why
 		if _, given := p.origins[name]; given {
 			p.diagnostics(severityError, why)
 		}
-		p.reached.Insert(name)
 		diff.Notes = append(diff.Notes, "Held: "+why.Error())
 	}
 	for _, name := range slices.Sorted(maps.Keys(outlook.Plan.Retained)) {
 		diff.Notes = append(diff.Notes, fmt.Sprintf("%s stays, as %s requires it.", name, outlook.Plan.Retained[name]))
 	}
-	for _, snippet := range wanted.Snippets {
-		p.reached.Insert(snippet.Name)
-	}
 	p.diagnostics(severityWarning, outlook.Plan.Warnings)
 }
 
-// overlay changes the snapshot as applying the files would change the cluster.
-func (p *previewer) overlay(ctx context.Context, name string, s *decide.Snapshot) error {
-	snippets := plan.ByName(s.Snippets)
-	for _, object := range p.Snippets {
-		given := plan.FromObject(object)
-		if live := snippets[given.Name]; live != nil {
-			given.Retry = cmp.Or(given.Retry, live.Retry)
-		}
-		snippets[given.Name] = given
-	}
-	s.Snippets = slices.Collect(maps.Values(snippets))
-
-	if given := named(p.Stacks, name); given != nil {
-		s.Stack = cmp.Or(s.Stack, given).DeepCopy()
-		s.Stack.Spec = given.Spec
-	}
-	delete(p.origins, parse.InlineName)
-	if given := named(p.Configs, name); given != nil {
-		was := s.Config
-		s.Config = cmp.Or(was, given).DeepCopy()
-		s.Config.Spec, p.origins[parse.InlineName] = *given.Spec.DeepCopy(), p.Origin(given)
-		for key, value := range given.Annotations {
-			metav1.SetMetaDataAnnotation(&s.Config.ObjectMeta, key, value)
-		}
-		if was != nil && s.Stack != nil {
-			mosc.Admit(was, s.Config)
-		}
-	}
-	return p.overlayPool(ctx, name, s)
-}
-
-func (p *previewer) overlayPool(ctx context.Context, name string, s *decide.Snapshot) error {
-	if s.Config != nil {
-		name = s.Config.Spec.MachineConfigPool.Name
-	}
-	if s.Pool == nil && !s.NoMCO {
-		var pool mcfgv1.MachineConfigPool
-		if err := p.api.Get(ctx, client.ObjectKey{Name: name}, &pool); err == nil {
-			s.Pool = &pool
-		} else if !apierrors.IsNotFound(err) {
-			return err
-		}
-	}
-	if given := named(p.Pools, name); given != nil {
-		s.Pool = cmp.Or(s.Pool, given).DeepCopy()
-		s.Pool.Spec.MachineConfigSelector = given.Spec.MachineConfigSelector
-	}
-	return nil
+// asksApproval reports whether the stack would wait with these changes. Its status
+// cannot tell, as that speaks of the stack and the snippets before the apply.
+func asksApproval(s *decide.Snapshot, c changes) bool {
+	foundInPlace, exists := s.Ledger.Inherited || s.Stack.UID == "", plan.ByName(s.Snippets)
+	return s.Stack.Spec.Approval == v1alpha1.ApprovalManual || foundInPlace && slices.ContainsFunc(c.Removed, func(name string) bool {
+		return name != parse.InlineName && (!isExternal(s.Stack) || exists[name] == nil)
+	})
 }
 
 // defaultStack returns the stack that Laminate would make for a MachineOSConfig, or nil.

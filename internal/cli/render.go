@@ -133,7 +133,7 @@ func (r *renderCommand) fromFiles(cmd *cobra.Command, paths []string) error {
 		return writeYAML(cmd.OutOrStdout(), t.config)
 	}
 	output := result.Output
-	if t.isExternal() {
+	if isExternal(t.stack) {
 		// It was planned with a stand-in base, only to lift the size cap.
 		if output, err = result.Inputs.Render(r.Base); err != nil {
 			return err
