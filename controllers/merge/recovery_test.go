@@ -9,7 +9,9 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
 	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/decide"
 	"github.com/laminate-operator/laminate/internal/mosc"
+	"github.com/laminate-operator/laminate/internal/observe"
 	"github.com/laminate-operator/laminate/test/standin"
 	"github.com/laminate-operator/laminate/test/testenv"
 )
@@ -153,4 +155,30 @@ func TestAWriteThatAdmissionUndoesIsReported(t *testing.T) {
 		t.Fatal("there was no error, so the controller tries again with no pause")
 	}
 	contains(t, "the message", w.stackIs("Degraded=True/WriteFailed"), "admission")
+}
+
+func TestAnOrderThatFailsIsNotWrittenAgain(t *testing.T) {
+	w, broken := flakyWorld(t)
+	w.snippet("b", "RUN echo b1")
+	w.rollOut()
+	good := w.content()
+	*broken = "echo b1\n# [a]"
+	w.editStack(func(s *v1alpha1.ContainerfileStackSpec) {
+		s.Snippets = v1alpha1.SnippetSelection{From: v1alpha1.FromList, List: []string{"b", "a"}}
+	})
+	w.rollOut()
+	equal(t, "the content", w.content(), good)
+	w.noWrite(w.rollOut)
+	contains(t, "the message", w.stackIs("Degraded=True/BuildFailed"), "laminate retry")
+
+	// The command line's diff must not foretell a reboot.
+	snapshot, err := (&observe.Reader{Cached: env.Client, Live: env.Client, Namespace: testenv.Namespace}).Snapshot(w.ctx, w.name)
+	must(t, err)
+	_, err = decide.Preview(snapshot)
+	contains(t, "the preview's error", fmt.Sprint(err), "failed to build")
+
+	*broken = "nothing"
+	w.retryStack()
+	w.rollOut()
+	w.merged("b", "a")
 }

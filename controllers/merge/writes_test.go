@@ -147,7 +147,7 @@ func TestManualApproval(t *testing.T) {
 	w.opts.DefaultApproval = v1alpha1.ApprovalManual
 	w.restart()
 	w.noWrite(func() { w.snippet("a", "RUN echo a1") })
-	contains(t, "the message", w.snippetIs("a", "Ready=False/AwaitingApproval"), w.stack().Status.Revision, "laminate approve")
+	contains(t, "the message", w.snippetIs("a", "Ready=False/AwaitingApproval"), "laminate approve "+w.name+" "+w.stack().Status.Revision)
 
 	w.noWrite(func() { w.approve(); w.edit("a", "RUN echo swapped") })
 	w.edit("a", "RUN echo a1")

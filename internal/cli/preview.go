@@ -22,7 +22,6 @@ import (
 	"github.com/laminate-operator/laminate/internal/manifests"
 	"github.com/laminate-operator/laminate/internal/mosc"
 	"github.com/laminate-operator/laminate/internal/observe"
-	"github.com/laminate-operator/laminate/internal/parse"
 	"github.com/laminate-operator/laminate/internal/plan"
 	"github.com/laminate-operator/laminate/internal/render"
 	"github.com/laminate-operator/laminate/internal/revision"
@@ -133,28 +132,18 @@ func (p *previewer) stack(ctx context.Context, name string, live *decide.Snapsho
 			p.reached.Insert(snippet.Name)
 		}
 	}
-	outlook, blocked := outlookOf(s)
+	outlook, blocked := decide.Preview(s)
 	if blocked == nil {
 		p.describe(&diff, s, outlook)
 		return diff, nil
 	}
 	diff.Notes = append(diff.Notes, "Laminate can write nothing: "+blocked.Error())
 	if live.Stack != nil {
-		if _, before := outlookOf(live); before == nil {
+		if _, before := decide.Preview(live); before == nil {
 			p.addf(severityError, load.Place{}, "with these files, stack %s could write nothing: %v", name, blocked)
 		}
 	}
 	return diff, nil
-}
-
-// outlookOf returns what the stack would write, or why it could write nothing.
-func outlookOf(s *decide.Snapshot) (*decide.Outlook, error) {
-	outlook, err := decide.Preview(s)
-	if err == nil && outlook.Changed && !isExternal(s.Stack) && !outlook.Plan.Output.Fits() {
-		return nil, fmt.Errorf("the snippets already in the image need %d characters of %d; set spec.payload.repository, or remove a snippet",
-			outlook.Plan.Output.Size, render.MaxLength)
-	}
-	return outlook, err
 }
 
 // buildsAnyway says why the apply would start a build even with no new revision, if it would.
@@ -199,8 +188,7 @@ func (p *previewer) describe(diff *stackDiff, s *decide.Snapshot, outlook *decid
 	}
 	diff.AppliedRevision, diff.Revision = s.Stack.Status.AppliedRevision, s.Stack.Status.AppliedRevision
 	if outlook.Changed {
-		diff.Changed, diff.Revision = true, revision.Name(wanted)
-		diff.NeedsApproval = diff.Revision != s.Stack.Spec.ApprovedRevision && asksApproval(s, diff.Changes)
+		diff.Changed, diff.Revision, diff.NeedsApproval = true, revision.Name(wanted), outlook.NeedsApproval
 		if wanted.PayloadRepository != "" && wanted.PayloadRepository != applied.PayloadRepository {
 			diff.Notes = append(diff.Notes, "Scripts and files move to a payload in "+wanted.PayloadRepository+".")
 		}
@@ -216,15 +204,6 @@ func (p *previewer) describe(diff *stackDiff, s *decide.Snapshot, outlook *decid
 		diff.Notes = append(diff.Notes, fmt.Sprintf("%s stays, as %s requires it.", name, outlook.Plan.Retained[name]))
 	}
 	p.diagnostics(severityWarning, outlook.Plan.Warnings)
-}
-
-// asksApproval reports whether the stack would wait with these changes. Its status
-// cannot tell, as that speaks of the stack and the snippets before the apply.
-func asksApproval(s *decide.Snapshot, c changes) bool {
-	foundInPlace, exists := s.Ledger.Inherited || s.Stack.UID == "", plan.ByName(s.Snippets)
-	return s.Stack.Spec.Approval == v1alpha1.ApprovalManual || foundInPlace && slices.ContainsFunc(c.Removed, func(name string) bool {
-		return name != parse.InlineName && (!isExternal(s.Stack) || exists[name] == nil)
-	})
 }
 
 // defaultStack returns the stack that Laminate would make for a MachineOSConfig, or nil.

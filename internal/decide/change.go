@@ -187,7 +187,7 @@ func (d *decider) unwritable() *note {
 }
 
 func (d *decider) approval() *note {
-	const how = "review it with \"laminate diff %[2]s\", then run \"laminate approve %[2]s\" or set spec.approvedRevision to it"
+	const how = "review it with \"laminate diff %[2]s\", then run \"laminate approve %[2]s %[1]s\" or set spec.approvedRevision to it"
 	if d.Stack.Spec.ApprovedRevision == d.wanted {
 		return nil
 	}

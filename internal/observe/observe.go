@@ -2,6 +2,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,10 @@ func (r *Reader) Snapshot(ctx context.Context, name string) (*decide.Snapshot, e
 	)
 	if err != nil {
 		return nil, err
+	}
+	if !r.Acting {
+		// The snippets could be listed, so take their CRD to be the one that the controller last saw.
+		s.SnippetCRD = cmp.Or(s.Ledger.SnippetCRD, "unknown")
 	}
 	r.mu.Lock()
 	known := r.stacks[name]
@@ -210,7 +215,7 @@ func (r *Reader) ForgetSnippet(uid types.UID) {
 // snippetCRD returns that CRD's UID, or nothing if it is absent or being deleted.
 func (r *Reader) snippetCRD(ctx context.Context) (types.UID, error) {
 	if !r.Acting {
-		return "not read", nil
+		return "", nil
 	}
 	crd := Metadata(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
 	err := r.Live.Get(ctx, client.ObjectKey{Name: "containerfilesnippets." + v1alpha1.GroupVersion.Group}, crd)
