@@ -200,6 +200,10 @@ type entry struct{ key, value *yaml.Node }
 
 // entries returns a map's own entries, then those that it takes in with "<<".
 func (d *decoder) entries(node *yaml.Node) []entry {
+	if len(node.Content)/2 > MaxObjectValues {
+		d.failf(node, "the map has more than %d keys; split the object", MaxObjectValues)
+		return nil
+	}
 	var own, merged []entry
 	lines := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {

@@ -21,7 +21,7 @@ import (
 const (
 	MaxFileBytes    = 16 << 20 // bytes in one file, also with its aliases expanded
 	MaxTotalBytes   = 64 << 20 // bytes in all files together
-	MaxValues       = 250_000  // values in one file, also with its aliases expanded
+	MaxValues       = 150_000  // values and comments in one file, also with its aliases expanded
 	MaxObjectValues = 20_000   // values in one object, apart from its status and managedFields
 	MaxDepth        = 100      // levels of nesting
 	MaxProblems     = 100      // faults reported for one file

@@ -286,16 +286,21 @@ func pastLimits() map[string][2]string {
 	for i := range MaxValues - 100 {
 		fmt.Fprintf(&keys, "key%d: 1\n", i)
 	}
+	faults, _, _ := strings.Cut(keys.String(), fmt.Sprint("key", MaxObjectValues-100))
 	return map[string][2]string{
 		"alias bomb":    {bomb.String(), "aliases expanded"},
 		"alias cycle":   {header + "spec: &a {<<: *a}\n", "aliases expanded"},
 		"wide alias":    {header + "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 100) + "]", "aliases expanded"},
 		"large file":    {strings.Repeat("#", MaxFileBytes+1), "larger than 16 MiB"},
-		"many values":   {"a: [" + strings.Repeat("a,", MaxFileBytes/4) + "]", "more than 250000 values"},
+		"many values":   {"a: [" + strings.Repeat("a,", MaxFileBytes/4) + "]", "more than 150000 values"},
+		"many comments": {clean + "  after:\n" + strings.Repeat("  - a #\n#\n\n", MaxValues/2), "values and comments"},
+		"JSON stream":   {"{} " + strings.Repeat("1 ", MaxFileBytes/4), "more than 150000 values"},
+		"tag bomb":      {"# a\n%TAG !a! " + strings.Repeat("x", 1<<20) + "\n---\n[" + strings.Repeat("!a!b c,", 10_000) + "]", ":2: %TAG"},
 		"large object":  {clean + "  after: [" + strings.Repeat("a,", MaxObjectValues) + "]", "more than 20000 values"},
 		"deep YAML":     {"a: " + strings.Repeat("[", 100_000), "depth"},
 		"deep JSON":     {strings.Repeat("[", 100_000), "nested more than 100 deep"},
-		"many faults":   {clean + keys.String(), "more than 100 faults"},
+		"many keys":     {clean + keys.String(), "more than 20000 keys"},
+		"many faults":   {clean + faults, "more than 100 faults"},
 		"Containerfile": {strings.Repeat("RUN true\n", 8000), "larger than 64 KiB"},
 	}
 }
@@ -317,5 +322,13 @@ func BenchmarkRefusal(b *testing.B) {
 				_, _ = readText(c[0])
 			}
 		})
+	}
+}
+
+func TestOnlyALineThatStartsWithTagIsADirective(t *testing.T) {
+	const content = "RUN echo %TAG é%TAG\n%TAG\n"
+	set := mustRead(t, header+"metadata: {name: a}\nspec:\n  content: |\n    RUN echo %TAG é%TAG\n    %TAG\n")
+	if got := set.Snippets[0].Spec.Content; got != content {
+		t.Errorf("got %q", got)
 	}
 }

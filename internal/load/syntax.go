@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -20,7 +21,11 @@ func documents(file string, text []byte) ([]*yaml.Node, *Problem) {
 	// Files joined with cat keep their marks. No value starts in the first column.
 	text = bytes.ReplaceAll(text, []byte("\n"+byteOrderMark), []byte("\n"))
 	if separators(text) > MaxValues {
-		return nil, &Problem{Place{File: file}, fmt.Sprintf("the file has more than %d values; split it", MaxValues)}
+		return nil, tooManyValues(file)
+	}
+	// The parser copies a directive's prefix into every value that uses it, before any limit applies.
+	if at := tagDirective(text); at >= 0 {
+		return nil, &Problem{Place{file, lineAt(text, at)}, "%TAG directives are not supported; remove the line, and the tags that use it"}
 	}
 	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
 		return yamlDocuments(file, text)
@@ -35,12 +40,34 @@ func documents(file string, text []byte) ([]*yaml.Node, *Problem) {
 	return docs, problem
 }
 
-// separators bounds the parser's memory before it runs: each value follows one.
+func tooManyValues(file string) *Problem {
+	return &Problem{Place{File: file}, fmt.Sprintf("the file has more than %d values and comments; split it", MaxValues)}
+}
+
+// tagDirective returns the offset of the first line that starts with %TAG, or -1.
+func tagDirective(text []byte) int {
+	for at := 0; ; at++ {
+		next := bytes.Index(text[at:], []byte("%TAG"))
+		if next < 0 {
+			return -1
+		}
+		at += next
+		if before, _ := utf8.DecodeLastRune(text[:at]); at == 0 || strings.ContainsRune("\n\r\u0085\u2028\u2029", before) {
+			return at
+		}
+	}
+}
+
+// separators bounds the parser's memory before it runs: each value and comment follows one.
 func separators(text []byte) (count int) {
 	for i, c := range text {
 		switch c {
 		case ',', '[', '{':
 			count++
+		case '#':
+			if i == 0 || text[i-1] != '#' {
+				count++
+			}
 		case ':', '-', '?':
 			// Any white space may follow, and YAML's includes some outside ASCII.
 			if i+1 == len(text) || text[i+1] <= ' ' || text[i+1] > '~' {
@@ -124,7 +151,10 @@ func jsonDocuments(file string, text []byte) ([]*yaml.Node, *Problem) {
 			return docs, &Problem{Place{file, lineAt(text, int(r.InputOffset()))},
 				fmt.Sprintf("not valid JSON: %v; check the commas, quotes and brackets", err)}
 		}
-		docs = append(docs, doc)
+		// Only a stream's own values follow no separator.
+		if docs = append(docs, doc); len(docs) > MaxValues {
+			return nil, tooManyValues(file)
+		}
 	}
 	return docs, nil
 }
