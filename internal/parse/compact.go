@@ -8,9 +8,20 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxCompact keeps the shell parser, which recurses, within a small stack.
-// A longer script would not fit a MachineOSConfig anyway.
-const maxCompact = 16 << 10
+// These keep the shell parser, which recurses, within a small stack: one level of
+// arithmetic takes kilobytes. A script past them would hardly fit a MachineOSConfig anyway.
+const (
+	maxCompact  = 16 << 10
+	maxBrackets = 1000
+)
+
+func mayNestDeeply(script string) bool {
+	brackets := 0
+	for _, opener := range []string{"(", "[", "{", "?"} {
+		brackets += strings.Count(script, opener)
+	}
+	return len(script) > maxCompact || brackets > maxBrackets
+}
 
 // compact removes the spaces in a RUN's command that a shell would skip, and a
 // comment at its end. It leaves heredoc bodies alone, and any command that does
@@ -22,7 +33,7 @@ func (r *reader) compact(script string, node *parser.Node) string {
 	if !strings.Contains(command, "  ") && !strings.ContainsAny(command, "\t#") && !strings.Contains(command, "<< ") {
 		return script
 	}
-	if len(script) > maxCompact {
+	if mayNestDeeply(script) {
 		return script
 	}
 	if r.shell == nil {

@@ -35,6 +35,8 @@ var (
 		{"an open heredoc", "RUN <<EOF\n" + long + long + long + strings.Repeat("\n", 9990), "never ends"},
 		{"deep ONBUILDs", strings.Repeat("ONBUILD ", 8000) + "RUN a", "longer than 16 KiB"},
 		{"a deep shell command", "RUN a;  " + strings.Repeat("(", 16000), ""},
+		{"deep indexes", "RUN a;  ((" + strings.Repeat("a[", 8000), ""},
+		{"deep negation", "RUN a;  ((" + strings.Repeat("!", 16000), ""},
 		{"deep keywords", "RUN a;  " + strings.Repeat("if ", 5000), ""},
 		{"deep braces", "RUN a " + strings.Repeat("${a:-", 10000) + strings.Repeat("}", 10000), "too many ${NAME:-word}"},
 		{"deep braces in a heredoc", "COPY <<EOF /a\n" + strings.Repeat("${a:-\n", 9000) + strings.Repeat("}", 9000) + "\nEOF", "too large or too many"},
@@ -51,6 +53,15 @@ func TestCostlyContent(t *testing.T) {
 		errs := Parse(Source{Name: "s", Content: c.content}).Errors
 		if (c.refusal == "") != (len(errs) == 0) || !strings.Contains(errs.Error(), c.refusal) {
 			t.Errorf("%s: got %.300v, want %q", c.name, errs, c.refusal)
+		}
+	}
+}
+
+func TestDeepCommandsAreNotGivenToTheShellParser(t *testing.T) {
+	for depth, want := range map[int]string{10: "a; ", maxBrackets + 1: "a;  "} {
+		command := strings.Repeat("( ", depth) + "b" + strings.Repeat(" )", depth)
+		if got := Parse(Source{Name: "s", Content: "RUN a;  " + command}).Stages[0].Steps[0].Run.Script; got != want+command {
+			t.Errorf("at depth %d the command became %.20q", depth, got)
 		}
 	}
 }
