@@ -13,6 +13,9 @@ export CGO_ENABLED := 0
 export GOFLAGS := -buildvcs=false -trimpath -tags=without_exec_applier,without_direct_applier
 export PATH := $(PATH):$(BIN)
 
+# Runs a benchmark with at most 256 MiB of memory.
+capped := -exec 'prlimit --data=268435456'
+
 # The included files add to these lists.
 GENERATE :=
 VERIFY :=

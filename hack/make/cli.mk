@@ -16,4 +16,4 @@ fuzz-load: ## Fuzz the file reader for FUZZTIME
 	go test -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME) ./internal/load
 
 bench-load:
-	go test -run '^$$' -bench Refusal -benchtime 3x ./internal/load
+	go test $(capped) -run '^$$' -bench Refusal -benchtime 3x ./internal/load

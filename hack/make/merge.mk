@@ -7,7 +7,7 @@ fuzz-merge: ## Fuzz the merge for FUZZTIME
 
 bench-merge:
 	go test -run '^$$' -bench . -benchmem ./internal/render
-	go test -run '^$$' -bench . -benchtime 3x ./internal/parse
+	go test $(capped) -run '^$$' -bench . -benchtime 3x ./internal/parse
 
 bench-buildah:
 	hack/tools.sh buildah

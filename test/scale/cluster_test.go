@@ -1,11 +1,9 @@
-// Package scale measures the real merge controller on a real API server. It has only benchmarks.
+// Package scale measures the real merge controller and operator on a real API server. It has only benchmarks.
 package scale
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -26,10 +24,11 @@ import (
 
 type cluster struct {
 	*testenv.Env
-	b          *testing.B
-	ctx        context.Context
-	dir        string
-	controller *exec.Cmd
+	b       *testing.B
+	ctx     context.Context
+	dir     string
+	program string
+	running *exec.Cmd
 }
 
 func (c *cluster) must(err error) {
@@ -39,40 +38,20 @@ func (c *cluster) must(err error) {
 	}
 }
 
-func newCluster(b *testing.B) *cluster {
+// newCluster starts an API server, and builds the program of cmd/ that will run against it.
+func newCluster(b *testing.B, program string) *cluster {
 	log.SetLogger(logr.Discard())
-	c := &cluster{b: b, ctx: b.Context(), dir: b.TempDir()}
-	if out, err := exec.Command("go", "build", "-o", c.dir, "../../cmd/merge-controller").CombinedOutput(); err != nil {
+	c := &cluster{b: b, ctx: b.Context(), dir: b.TempDir(), program: program}
+	if out, err := exec.Command("go", "build", "-o", c.dir, "../../cmd/"+program).CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
 	var err error
 	c.Env, err = testenv.Start(testenv.Options{MCO: true})
 	c.must(err)
-	b.Cleanup(func() { c.stop(); c.must(c.Stop()) })
+	b.Cleanup(func() { c.must(errors.Join(c.interrupt(), c.Stop())) })
 	c.must(c.WriteKubeconfig(filepath.Join(c.dir, "kubeconfig")))
+	b.ReportMetric(0, "ns/op")
 	return c
-}
-
-func (c *cluster) start() {
-	c.controller = exec.Command(filepath.Join(c.dir, "merge-controller"), "--namespace", testenv.Namespace, "--leader-elect", "--zap-log-level", "error")
-	c.controller.Env, c.controller.Stderr = append(os.Environ(), "KUBECONFIG="+filepath.Join(c.dir, "kubeconfig")), os.Stderr
-	c.must(c.controller.Start())
-}
-
-func (c *cluster) stop() {
-	if c.controller != nil {
-		c.must(errors.Join(c.controller.Process.Signal(os.Interrupt), c.controller.Wait()))
-		c.controller = nil
-	}
-}
-
-// peakMiB returns the most memory that the controller has had resident, its own code included.
-func (c *cluster) peakMiB() float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.controller.Process.Pid))
-	c.must(err)
-	kib, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1], 64)
-	c.must(err)
-	return kib / 1024
 }
 
 // create makes n objects, several at a time.

@@ -53,7 +53,7 @@ func (c *cluster) awaitStacks(each int32, generation int64) time.Duration {
 
 // BenchmarkPools has 1,000 snippets over 50 pools, beside 5,000 unrelated ConfigMaps and Secrets.
 func BenchmarkPools(b *testing.B) {
-	c := newCluster(b)
+	c := newCluster(b, "merge-controller")
 	data := map[string]string{"data": strings.Repeat("x", 16<<10)}
 	c.create(bystanders, func(i int) client.Object {
 		name := metav1.ObjectMeta{Namespace: testenv.Namespace, Name: fmt.Sprint("unrelated", i)}
@@ -73,7 +73,7 @@ func BenchmarkPools(b *testing.B) {
 	peak := c.peakMiB()
 
 	// A restart is over when every pool has a change that came while it was down.
-	c.stop()
+	c.must(c.interrupt())
 	for i := range pools {
 		c.edit(i, 1)
 	}
@@ -84,11 +84,10 @@ func BenchmarkPools(b *testing.B) {
 
 	const reads = `resource="machineosconfigs".*verb="GET"`
 	writesBefore, readsBefore := c.writes(), c.requests(reads)
-	time.Sleep(*idle)
+	c.rest(*idle)
 	b.ReportMetric(c.writes()-writesBefore, "idle-writes")
 	b.ReportMetric((c.requests(reads)-readsBefore)/pools, "idle-looks/stack")
 	b.ReportMetric(max(peak, c.peakMiB()), "MiB-peak")
-	b.ReportMetric(0, "ns/op")
 }
 
 // measureEdits times an edit from its request to the write of the MachineOSConfig, in turn with a bare patch.
@@ -142,7 +141,7 @@ func (c *cluster) measureEdits() {
 // BenchmarkExternal has 5,000 snippets on one External stack.
 func BenchmarkExternal(b *testing.B) {
 	const count = 5000
-	c := newCluster(b)
+	c := newCluster(b, "merge-controller")
 	c.create(count, func(i int) client.Object { return snippet(i, 0) })
 	all := stack("all")
 	all.Spec.Target = v1alpha1.TargetExternal
@@ -170,5 +169,4 @@ func BenchmarkExternal(b *testing.B) {
 	}
 	b.ReportMetric(float64(largest)/1024, "KiB-largest-object")
 	b.ReportMetric(c.peakMiB(), "MiB-peak")
-	b.ReportMetric(0, "ns/op")
 }

@@ -1,0 +1,53 @@
+package scale
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/test/testenv"
+)
+
+// BenchmarkCostlySnippets gives a controller that is capped at 256 MiB snippets made to exhaust it.
+func BenchmarkCostlySnippets(b *testing.B) {
+	c := newCluster(b, "merge-controller")
+	for _, object := range []client.Object{testenv.Pool(pool(0)), testenv.MachineOSConfig(pool(0), ""), stack(pool(0)), snippet(0, 0)} {
+		c.must(c.Client.Create(c.ctx, object))
+	}
+	c.start("prlimit", fmt.Sprint("--data=", 256<<20))
+	c.awaitStacks(1, 1)
+
+	large := "ENV A=" + strings.Repeat("a", 15<<10) + "\n"
+	var slowest time.Duration
+	for i, content := range []string{
+		"ARG A=xx\n" + strings.Repeat("ARG A=$A$A\n", 100),
+		large + "LABEL a=" + strings.Repeat("$A", 7000),
+		large + strings.Repeat("RUN a\n", 8000),
+		large + strings.Repeat("RUN a\n", 130), // Valid, and just under the limit when expanded.
+		"RUN <<EOF\n" + strings.Repeat("a", 45<<10) + strings.Repeat("\n", 9990),
+		"RUN a;  " + strings.Repeat("(", 16000),
+	} {
+		costly := testenv.Snippet(fmt.Sprint("z-costly", i), pool(0), content)
+		c.must(c.Client.Create(c.ctx, costly))
+		slowest = max(slowest, c.await(costly.Name+" to be held", 10*time.Millisecond, func() bool {
+			c.peakMiB() // It fails if the controller has ended.
+			c.must(c.Client.Get(c.ctx, client.ObjectKeyFromObject(costly), costly))
+			return meta.IsStatusConditionFalse(costly.Status.Conditions, v1alpha1.ConditionReady) &&
+				len(costly.Status.Stacks) == 1 && costly.Status.Stacks[0].State == v1alpha1.StateHeld
+		}))
+	}
+	b.ReportMetric(slowest.Seconds(), "s-slowest-hold")
+
+	good := snippet(0, 1)
+	c.edit(0, 1)
+	b.ReportMetric(c.await("an edit beside them", 10*time.Millisecond, func() bool {
+		c.must(c.Client.Get(c.ctx, client.ObjectKeyFromObject(good), good))
+		return good.Status.Stacks[0].AppliedGeneration == 2
+	}).Seconds(), "s-edit")
+	b.ReportMetric(c.peakMiB(), "MiB-peak")
+}
