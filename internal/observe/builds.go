@@ -40,7 +40,7 @@ func ImagesOf(node metav1.Object) decide.NodeImages {
 
 // readBuilds fills in the builds, bases and nodes. It returns the bases worth remembering.
 func (r *Reader) readBuilds(ctx context.Context, s *decide.Snapshot, known map[string]string) (bases map[string]string, err error) {
-	if s.Builds, err = listBuilds(ctx, r.Cached, s.Config); err != nil {
+	if s.Builds, err = listBuilds(ctx, r.Cached, s.Config, s.Pool); err != nil {
 		return nil, err
 	}
 	var rendered []string
@@ -80,7 +80,7 @@ func (r *Reader) readBuilds(ctx context.Context, s *decide.Snapshot, known map[s
 	return bases, nil
 }
 
-func listBuilds(ctx context.Context, reader client.Reader, config *mcfgv1.MachineOSConfig) ([]decide.Build, error) {
+func listBuilds(ctx context.Context, reader client.Reader, config *mcfgv1.MachineOSConfig, pool *mcfgv1.MachineConfigPool) ([]decide.Build, error) {
 	var list mcfgv1.MachineOSBuildList
 	if err := reader.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing builds: %w", err)
@@ -93,14 +93,28 @@ func listBuilds(ctx context.Context, reader client.Reader, config *mcfgv1.Machin
 			builds = append(builds, toBuild(object))
 		}
 	}
-	// Times are in whole seconds. Within one, a success comes first, as starting a build deletes all but those.
-	unfinished := func(b decide.Build) int {
-		return slices.Index([]bool{true, false}, b.Phase == v1alpha1.BuildSucceeded)
+	sortBuilds(builds, config, pool)
+	return builds, nil
+}
+
+// sortBuilds puts the oldest first. Times are in whole seconds. Within one, a success comes first, as starting
+// a build deletes all but those. The MCO's later work is for the pool's present config, and becomes current.
+func sortBuilds(builds []decide.Build, config *mcfgv1.MachineOSConfig, pool *mcfgv1.MachineConfigPool) {
+	lateness := func(b decide.Build) (rank int) {
+		for _, late := range []bool{
+			b.Phase != v1alpha1.BuildSucceeded,
+			pool != nil && b.RenderedConfig == pool.Spec.Configuration.Name,
+			b.Name == config.Annotations[mosc.CurrentBuildAnnotation],
+		} {
+			if rank *= 2; late {
+				rank++
+			}
+		}
+		return rank
 	}
 	slices.SortFunc(builds, func(a, b decide.Build) int {
-		return cmp.Or(a.Created.Compare(b.Created.Time), unfinished(a)-unfinished(b), strings.Compare(a.Name, b.Name))
+		return cmp.Or(a.Created.Compare(b.Created.Time), lateness(a)-lateness(b), strings.Compare(a.Name, b.Name))
 	})
-	return builds, nil
 }
 
 func toBuild(object *mcfgv1.MachineOSBuild) decide.Build {

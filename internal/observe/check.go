@@ -65,7 +65,7 @@ func (r *Reader) checkBuilds(ctx context.Context, s *decide.Snapshot) error {
 	if s.Config == nil {
 		return nil
 	}
-	live, err := listBuilds(ctx, r.Live, s.Config)
+	live, err := listBuilds(ctx, r.Live, s.Config, s.Pool)
 	same := slices.EqualFunc(live, s.Builds, func(a, b decide.Build) bool { return a.UID == b.UID && a.Phase == b.Phase })
 	return staleIf(!same, "a build", err)
 }

@@ -1,0 +1,34 @@
+package observe
+
+import (
+	"testing"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/laminate-operator/laminate/api/v1alpha1"
+	"github.com/laminate-operator/laminate/internal/decide"
+	"github.com/laminate-operator/laminate/internal/mosc"
+)
+
+// If an earlier build with a reused image passed for the newest, the good one after it would be built again.
+func TestBuildsOfOneSecondKeepTheOrderOfTheirMaking(t *testing.T) {
+	config, pool := &mcfgv1.MachineOSConfig{}, &mcfgv1.MachineConfigPool{}
+	config.Annotations, pool.Spec.Configuration.Name = map[string]string{mosc.CurrentBuildAnnotation: "b"}, "new"
+	second := metav1.Unix(2, 0)
+	builds := []decide.Build{
+		{Name: "a", Created: second, RenderedConfig: "new", Phase: v1alpha1.BuildFailed},
+		{Name: "b", Created: second, RenderedConfig: "new", Phase: v1alpha1.BuildSucceeded},
+		{Name: "c", Created: second, RenderedConfig: "new", Phase: v1alpha1.BuildSucceeded},
+		{Name: "d", Created: second, RenderedConfig: "old", Phase: v1alpha1.BuildSucceeded},
+		{Name: "e", Created: metav1.Unix(1, 0), RenderedConfig: "new", Phase: v1alpha1.BuildFailed},
+	}
+	sortBuilds(builds, config, pool)
+	var order string
+	for _, b := range builds {
+		order += b.Name
+	}
+	if order != "edcba" {
+		t.Errorf("the order is %s", order)
+	}
+}
