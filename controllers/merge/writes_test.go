@@ -130,6 +130,23 @@ func TestABurstIsOneWrite(t *testing.T) {
 	contains(t, "the content", w.content(), "echo 50")
 }
 
+func TestAnEditRewritesNoOtherSnippetsStatus(t *testing.T) {
+	w := emptyWorld(t, "siblings")
+	w.create(testenv.MachineOSConfig(w.name, inline))
+	w.snippet("a", "RUN echo a0")
+	w.snippet("b", "RUN echo b")
+	w.makeStack(v1alpha1.ContainerfileStackSpec{SettleTime: &metav1.Duration{}})
+	// The other is first only merged, and then on the nodes.
+	for i, advance := range []func(){w.look, w.rollOut} {
+		advance()
+		before, writes := fmt.Sprint(w.snippetStatus("b")), w.configWrites
+		w.edit("a", fmt.Sprint("RUN echo a", i+1))
+		w.look()
+		equal(t, "the count of writes", w.configWrites-writes, 1)
+		equal(t, "the other snippet's status", fmt.Sprint(w.snippetStatus("b")), before)
+	}
+}
+
 func TestAStreamOfEditsCannotStarveTheWrite(t *testing.T) {
 	w := newWorld(t, "")
 	w.snippet("a", "RUN echo 0")

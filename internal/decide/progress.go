@@ -126,14 +126,14 @@ func (r rollout) everywhere(name string, live *plan.Snippet) (generation int64) 
 	return generation
 }
 
-// stage says how far the applied revision has come, and whether that is all the way.
-func (d *decider) stage(r rollout) (n *note, done bool) {
+// stage says how far the applied revision, which it calls by this name, has come, and whether that is all the way.
+func (d *decider) stage(r rollout, name string) (n *note, done bool) {
 	head := d.ledger.Applied()
 	switch {
 	case head == nil || d.displaced:
 		return notef(v1alpha1.ReasonPending, "no revision is in place"), false
 	case d.external():
-		return notef(v1alpha1.ReasonMerged, "revision %s is merged; a pipeline gets it with \"laminate render --stack %s\"", head.Revision, d.Stack.Name), true
+		return notef(v1alpha1.ReasonMerged, "%s is merged; a pipeline gets it with \"laminate render --stack %s\"", name, d.Stack.Name), true
 	case d.Config == nil || d.Pool == nil || d.Unreadable != nil:
 		return notef(v1alpha1.ReasonPending, "the build cannot be followed"), false
 	case d.failed():
@@ -142,27 +142,29 @@ func (d *decider) stage(r rollout) (n *note, done bool) {
 	case !d.ledger.Written && !mosc.IsGenerated(head.Content):
 		return notef(v1alpha1.ReasonAsExpected, "no snippet adds a step, so the MachineOSConfig is as its admin wrote it"), true
 	case d.built() && r.updated == r.nodes:
-		return notef(v1alpha1.ReasonRolledOut, "revision %s is on every node of pool %s", head.Revision, d.Pool.Name), true
+		return notef(v1alpha1.ReasonRolledOut, "%s is on every node of pool %s", name, d.Pool.Name), true
 	case d.build != nil && d.build.Phase == v1alpha1.BuildRunning:
-		return notef(v1alpha1.ReasonBuilding, "the MCO is building revision %s as %s", head.Revision, d.build.Name), false
+		return notef(v1alpha1.ReasonBuilding, "the MCO is building %s as %s", name, d.build.Name), false
 	case d.poolDegraded() != nil:
 		return d.poolDegraded(), false
 	case d.built() && d.Pool.Spec.Paused:
-		return notef(v1alpha1.ReasonPoolPaused, "revision %s is built, and rolls out when pool %s is unpaused", head.Revision, d.Pool.Name), false
+		return notef(v1alpha1.ReasonPoolPaused, "%s is built, and rolls out when pool %s is unpaused", name, d.Pool.Name), false
 	case d.built():
-		return notef(v1alpha1.ReasonRollingOut, "revision %s is built, and pool %s is rolling it out", head.Revision, d.Pool.Name), false
+		return notef(v1alpha1.ReasonRollingOut, "%s is built, and pool %s is rolling it out", name, d.Pool.Name), false
 	case d.ledger.Written && d.build != nil && d.build.Phase != v1alpha1.BuildSucceeded || d.ledger.Rebuilds > 0:
-		return notef(v1alpha1.ReasonRebuilding, "no image has been built from revision %s; Laminate asks the MCO to rebuild when the pool is at rest", head.Revision), false
+		return notef(v1alpha1.ReasonRebuilding, "no image has been built from %s; Laminate asks the MCO to rebuild when the pool is at rest", name), false
 	}
-	return notef(v1alpha1.ReasonMerged, "revision %s is in the MachineOSConfig, and waits for the MCO to build it", head.Revision), false
+	return notef(v1alpha1.ReasonMerged, "%s is in the MachineOSConfig, and waits for the MCO to build it", name), false
 }
 
 // reporter describes the snippets of one stack.
 type reporter struct {
 	*decider
-	rollout  rollout
-	head     contents
-	stage    *note
+	rollout rollout
+	head    contents
+	stage   *note
+	// ownStage is stage without the revision's name, so that an edit rewrites no other snippet's status.
+	ownStage *note
 	done     bool
 	selected map[string]*plan.Snippet
 }
@@ -201,7 +203,7 @@ func (r *reporter) describe(name string) Report {
 		return set(v1alpha1.StatePending, waiting)
 	}
 
-	state, n := v1alpha1.StateMerged, r.stage
+	state, n := v1alpha1.StateMerged, r.ownStage
 	switch f := r.ledger.Failure; {
 	case r.external():
 		n = notef(v1alpha1.ReasonMerged, "is merged for a pipeline to build")

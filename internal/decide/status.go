@@ -46,7 +46,6 @@ func SetCondition(conditions *[]metav1.Condition, generation int64, kind string,
 // report works out the status of the stack and of its snippets.
 func (d *decider) report() {
 	r := &reporter{decider: d, rollout: d.rollout(), head: contentsOf(d.ledger.Applied(), d.applied), selected: plan.ByName(d.selection.Snippets)}
-	r.stage, r.done = d.stage(r.rollout)
 	status := &d.out.Status
 	*status = v1alpha1.ContainerfileStackStatus{
 		ObservedGeneration: d.Stack.Generation, Conditions: slices.Clone(d.Stack.Status.Conditions), Revision: d.wanted,
@@ -54,6 +53,8 @@ func (d *decider) report() {
 	if head := d.ledger.Applied(); head != nil {
 		status.AppliedRevision = head.Revision
 	}
+	r.stage, r.done = d.stage(r.rollout, "revision "+status.AppliedRevision)
+	r.ownStage, _ = d.stage(r.rollout, "its revision")
 	if !d.external() {
 		status.SizeLimit = render.MaxLength
 	}
