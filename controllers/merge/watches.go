@@ -5,11 +5,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -75,10 +77,6 @@ func nodeImages(old, updated client.Object) bool {
 
 func (w watcher) watchOwn() error {
 	revision := observe.Metadata(appsv1.SchemeGroupVersion.WithKind("ControllerRevision"))
-	forgetDeleted := predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
-		w.reader.ForgetSnippet(e.Object.GetUID())
-		return false
-	}}
 	return errors.Join(
 		w.stacks.Watch(&w.stackQueue),
 		w.watch(w.stacks, &v1alpha1.ContainerfileStack{}, itself),
@@ -86,9 +84,30 @@ func (w watcher) watchOwn() error {
 		w.watch(w.stacks, revision, stackOfRevision, changesIn(nothing)),
 
 		w.snippets.Watch(&w.snippetQueue),
-		w.watch(w.snippets, &v1alpha1.ContainerfileSnippet{}, itself, forgetDeleted),
+		w.snippets.Watch(source.Kind[client.Object](w.cache, &v1alpha1.ContainerfileSnippet{}, w.ownEvents())),
 		w.watch(w.snippets, &v1alpha1.ContainerfileStack{}, w.unplacedSnippets, changesIn(spec)),
 	)
+}
+
+// headStart is how long the stacks have, after a start, to report before the snippets
+// are looked at. Otherwise each new snippet's status would be written twice.
+const headStart = 10 * time.Second
+
+// ownEvents wakes a snippet for a change to itself.
+func (w watcher) ownEvents() handler.Funcs {
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, e event.CreateEvent, q workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+			if e.IsInInitialList {
+				q.AddAfter(request(e.Object.GetName()), headStart)
+			} else {
+				q.Add(request(e.Object.GetName()))
+			}
+		},
+		UpdateFunc: new(handler.EnqueueRequestForObject).Update,
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ workqueue.TypedRateLimitingInterface[reconcile.Request]) {
+			w.reader.ForgetSnippet(e.Object.GetUID())
+		},
+	}
 }
 
 func (w watcher) watchMCO() error {

@@ -19,8 +19,8 @@ import (
 // ErrStale means that the cluster is no longer as the snapshot has it.
 var ErrStale = errors.New("the snapshot is out of date")
 
-// Past this many snippets, one list is cheaper than a read of each.
-const maxSingleReads = 8
+// A read of one snippet costs about as much as this many in a list.
+const listedPerRead = 20
 
 // Check reads live what a decision rests on, and fails with ErrStale if it differs.
 func (r *Reader) Check(ctx context.Context, s *decide.Snapshot, check *decide.Check) error {
@@ -71,7 +71,7 @@ func (r *Reader) checkBuilds(ctx context.Context, s *decide.Snapshot) error {
 }
 
 func (r *Reader) checkSnippets(ctx context.Context, s *decide.Snapshot, names []string) error {
-	live, err := r.snippetMetadata(ctx, names)
+	live, err := r.snippetMetadata(ctx, names, len(s.Snippets))
 	if err != nil {
 		return fmt.Errorf("checking snippets: %w", err)
 	}
@@ -86,10 +86,10 @@ func (r *Reader) checkSnippets(ctx context.Context, s *decide.Snapshot, names []
 	return nil
 }
 
-func (r *Reader) snippetMetadata(ctx context.Context, names []string) (map[string]*metav1.PartialObjectMetadata, error) {
+func (r *Reader) snippetMetadata(ctx context.Context, names []string, total int) (map[string]*metav1.PartialObjectMetadata, error) {
 	kind := v1alpha1.GroupVersion.WithKind("ContainerfileSnippet")
 	found := map[string]*metav1.PartialObjectMetadata{}
-	if len(names) <= maxSingleReads {
+	if len(names) <= 1+total/listedPerRead {
 		for _, name := range names {
 			object := Metadata(kind)
 			if err := r.Live.Get(ctx, client.ObjectKey{Name: name}, object); err == nil {
