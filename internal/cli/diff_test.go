@@ -26,8 +26,8 @@ func diffOf(t *testing.T, text string, args ...string) result {
 	return runAs(t, text, append([]string{"laminate", "diff", "-f", "-"}, args...)...)
 }
 
-func annotated(file, key, value string) string {
-	return strings.Replace(file, "metadata: {", "metadata: {annotations: {"+key+": '"+value+"'}, ", 1)
+func retried(file, value string) string {
+	return strings.Replace(file, "metadata: {", "metadata: {annotations: {"+v1alpha1.RetryAnnotation+": '"+value+"'}, ", 1)
 }
 
 // patch changes an object as "kubectl patch" would.
@@ -94,14 +94,14 @@ func aRetryFromGit(t *testing.T, w *world) {
 	w.apply(vendor)
 	w.await("status worker", "Ready, degraded", "vendor Held")
 	diffOf(t, stack).prints("No pool would reboot")
-	diffOf(t, annotated(stack, v1alpha1.RetryAnnotation, "1")).prints("adds vendor", "1 pool would reboot")
+	diffOf(t, retried(stack, "1")).prints("adds vendor", "1 pool would reboot")
 
 	stack = stackFile("worker", "settleTime: 0s, onBuildFailure: Hold")
-	w.apply(annotated(stack, v1alpha1.RetryAnnotation, "1"))
+	w.apply(retried(stack, "1"))
 	w.await("status worker", "Stack worker: BuildFailed")
-	diffOf(t, annotated(stack, v1alpha1.RetryAnnotation, "1")).prints("No pool would reboot")
-	diffOf(t, annotated(stack, v1alpha1.RetryAnnotation, "2")).prints("starts the failed build again", "1 pool would reboot")
-	diffOf(t, annotated(vendor, v1alpha1.RetryAnnotation, "1")).prints("starts the failed build again", "1 pool would reboot")
+	diffOf(t, retried(stack, "1")).prints("No pool would reboot")
+	diffOf(t, retried(stack, "2")).prints("starts the failed build again", "1 pool would reboot")
+	diffOf(t, retried(vendor, "1")).prints("starts the failed build again", "1 pool would reboot")
 	w.apply(snippetFile("vendor", "worker", "RUN mended"))
 	w.await("status worker", "Stack worker: Ready", "vendor RolledOut")
 }
